@@ -1,6 +1,6 @@
 """The tables and files that a semantic model, dataflow or pipeline names, in its settings or in SQL inside them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.kql.names import Scope
 from lineage_widget.languages.kql.script import KqlScript
 from lineage_widget.languages.kql.tokens import Source
+from lineage_widget.languages.sql.context import Temp
 from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
@@ -131,11 +132,12 @@ class DefinitionBuilder(UnitBuilder):
         at: SourceSpan,
         job: Name | None = None,
         sources: Sources = lambda label: (),
+        tables: Mapping[str, int] = {},
     ) -> Frame | None:
         """Read SQL or KQL that is sent to a database, and give the rows that come back, if any do.
 
         `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`. `sources`
-        gives the columns behind the arguments of a procedure.
+        gives the columns behind the arguments of a procedure, and `tables` the operator of each table variable.
         """
         if PartialText(text := fill_placeholders(text, self._params, {})).only_name is not None:
             key = next((key for key in names_in(text) if key not in _NAMELESS), None)
@@ -152,6 +154,7 @@ class DefinitionBuilder(UnitBuilder):
         first_op, mark = len(self.plan), self.mark()
         script = Script(self, dialect, container=job, masks=self._masks)
         script.context.routine_files = self.sql_files
+        script.context.locals.temps.update({name.lower(): Temp(name, op) for name, op in tables.items()})
         script.context.pieces = pasted_arguments(self, text, sources, at)
         op = script.run(text, lines=[at.line], file=at.file, capture=True)
         script.finish()

@@ -5,10 +5,10 @@ import re
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.platforms.data_factory.platform import DATA_FACTORY
-from lineage_widget.platforms.synapse import SYNAPSE
 from lineage_widget.platforms.databricks.platform import DATABRICKS
 from lineage_widget.platforms.fabric.platform import FABRIC
 from lineage_widget.platforms.platform import Metadata, Platform
+from lineage_widget.platforms.synapse import SYNAPSE
 
 #: Code that shows no platform is read as this one's, since its dialect and paths take in those of plain Spark.
 DEFAULT: Platform = DATABRICKS

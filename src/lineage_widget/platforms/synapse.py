@@ -38,7 +38,7 @@ SYNAPSE = Synapse()
 
 
 def combine(units: Units) -> list[Unit]:
-    """The serverless SQL pool has Spark's table `db.t` as `db.dbo.t`, and so do the pipelines and reports that use it."""
+    """The serverless SQL pool has Spark's table `db.t` as `db.dbo.t`, and so do pipelines and reports that use it."""
     names = (name.id for unit in units if unit.platform == SYNAPSE.name for name in unit.names())
     shared = {table.replace(".", ".dbo."): table for table in names if is_table(table) and table.count(".") == 1}
 

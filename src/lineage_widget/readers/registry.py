@@ -52,6 +52,8 @@ class Reader(NamedTuple):
     marks: str = ""
     #: Broken JSON with this pattern, or else with the marks, was plainly meant for us, and is reported.
     signature: str = ""
+    #: The functions of other formats that `read` is given after the file, for code that this format holds.
+    uses: tuple[str, ...] = ()
 
 
 class Combiner(NamedTuple):
@@ -97,6 +99,10 @@ _REPORT = _JSON_KEY.format("(visualContainers|visualType)")
 #: A deployment template holds pipelines too, but is none.
 _TEMPLATE = r'deploymentTemplate\.json|"Microsoft\.\w+/\w+/pipelines"\s*:'
 _PIPELINE = rf'(?s)\A\s*\{{(?=.*"typeProperties")(?=.*"activities"\s*:)(?!.*(?:{_TEMPLATE}))'
+_FACTORY_KEYS = "typeProperties|linkedServiceName|globalParameters|jobProperties"
+_FACTORY_FILE = (
+    rf'(?s)\A\s*\{{(?=.*"name"\s*:)(?=.*"properties"\s*:)(?=.*"(?:{_FACTORY_KEYS})"\s*:)(?!.*(?:{_TEMPLATE}))'
+)
 _DLINEAGE = r"(?s)\A(?=\s*<).*<(!DOCTYPE\s+)?(\w+:)?dlineage\b"
 _TMDL = r"(?m)^\t?table .+\n\s+(///|measure |column |partition |lineageTag:)"
 _DQL = r"""(?m)^[ \t]*(domain|term|block|business_view|dashboard|workbook)\s+(["']).+?\2\s*\{"""
@@ -146,6 +152,17 @@ READERS: tuple[Reader, ...] = (
     Reader(("shortcuts.metadata.json",), "readers.fabric.shortcuts:read_shortcuts"),
     Reader(("*pipeline-content.json",), "readers.fabric.pipeline:read_pipeline"),
     Reader(("*copyjob-content.json",), "readers.fabric.pipeline:read_copy_job", _JSON_KEY.format("jobMode")),
+    Reader(("*.json",), "readers.notebooks.detect:read_stored", sign=r'(?s)\A(?=.*"properties"\s*:).*"nbformat"\s*:'),
+    Reader(
+        ("*.json",),
+        "readers.data_factory.files:read_template",
+        r"(?s)\A\s*\{.*deploymentTemplate\.json",
+        needs_content=True,
+        uses=("readers.notebooks.archive:add_notebooks",),
+    ),
+    Reader(("*.json",), "readers.data_factory.sql_script:read_sql_script", sign=r'"content"\s*:\s*\{\s*"query"\s*:'),
+    Reader(("*.json",), "readers.data_factory.sql_script:read_lake_table", sign=r'"OriginDataTypeName"\s*:'),
+    Reader(("*.json",), "readers.data_factory.files:read_resource", _FACTORY_FILE, needs_content=True),
     Reader(("*.json",), "readers.fabric.pipeline:read_pipeline", _PIPELINE, needs_content=True),
     Reader(("*.kql", "*.csl", "*.kusto"), "readers.realtime.scripts:read_script", _KQL),
     Reader(("*realtimequeryset.json",), "readers.realtime.scripts:read_queryset"),
@@ -237,6 +254,9 @@ COMBINERS = (
     Combiner("exchange.openlineage.combine:combine", "openlineage"),
     Combiner("exchange.fragment.combine:combine", "fragment"),
     Combiner("readers.powerbi.combine:combine", "report|tmdl|bim|dataflow"),
+    Combiner(
+        "platforms.synapse:combine", "jupyter|data-factory|lake-database", lambda unit: unit.platform == "synapse"
+    ),
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),
@@ -419,7 +439,7 @@ def _has_content(row: Reader, file: InputFile) -> bool:
 
 def _first(rows: Iterable[Reader], file: InputFile) -> Unit | None:
     """What the first row that takes the file gives, which may be `NOTHING`."""
-    return next(filter(None, (function_named(row.read)(file) for row in rows)), None)
+    return next(filter(None, (function_named(row.read)(file, *map(function_named, row.uses)) for row in rows)), None)
 
 
 def _by_start(file: InputFile) -> Unit | None:

@@ -22,13 +22,7 @@ def xml(root, attributes=""):
 
 _MASHUP = zipped({"Formulas/Section1.m": 'section S; shared T = Db{[Schema="raw",Item="buoys"]}[Data];'})
 _DATAFORM = {"workflow_settings.yaml": "defaultDataset: mart"}
-_ARM = {
-    "$schema": "http://schema.management.azure.com/schemas/2015-01-01/deploymentTemplate.json#",
-    "resources": [
-        {"type": "Microsoft.DataFactory/factories/pipelines", "properties": {"activities": [{"typeProperties": {"q": QUERY}}]}}
-    ],
-}  # fmt: skip
-_LINKED = {"linkedServiceName": {"referenceName": "db", "type": "LinkedServiceReference"}}
+
 _SPARK = 'import org.apache.spark.sql.SparkSession\nval tides = spark.table("raw.buoys") // "tides"'
 
 #: The format, the file, its content, and the files that must lie beside it.
@@ -51,12 +45,9 @@ SAMPLES = [
     ("Database package", "a.dacpac", zipped({"model.xml": f"<V><![CDATA[{QUERY}]]></V>"})),
     ("U-SQL script", "a.usql", f"@a = {QUERY};"),
     ("Stream Analytics query", "a.asaql", "SELECT id INTO list FROM buoys"),
-    ("ARM template of Data Factory or Synapse", "ARMTemplateForFactory.json", _ARM),
     ("Bicep template of Data Factory", "a.bicep", "resource d 'Microsoft.DataFactory/factories/datasets@2018' = {table: 'buoys'}"),
-    ("Data Factory data flow", "f.json", {"properties": {"type": "MappingDataFlow", "typeProperties": {"script": QUERY}}}),
-    ("Data Factory dataset", "d.json", {"name": "d", "properties": {**_LINKED, "typeProperties": {"table": "buoys"}}}),
-    ("Synapse SQL script", "s.json", {"name": "s", "properties": {"content": {"query": "SELECT id\nFROM\nbuoys"}}}),
-    ("Synapse Spark job", "j.json", {"properties": {"targetBigDataPool": {}, "jobProperties": {"args": ["buoys"]}}}),
+    ("Data Factory change data capture", "c.json", {"SourceConnectionsInfo": [{"name": "buoys"}], "TargetConnectionsInfo": []}),
+    ("Synapse Link", "l.json", {"sourceDatabase": {"linkedService": {}}, "targetDatabase": {}, "tableName": "buoys"}),
     ("Databricks Genie space", "a.geniespace.json", {"data_sources": {"tables": [{"identifier": "raw.buoys"}]}}),
     ("Databricks alert", "a.dbalert.json", {"query_lines": [QUERY]}),
     ("Databricks metric view", "m.yaml", "source: raw.buoys\nmeasures:\n  - name: n\n    expr: count(1)"),

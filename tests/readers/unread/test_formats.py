@@ -25,7 +25,7 @@ def test_a_format_is_named_and_touches_only_the_tables_in_it(sample, folder):
 
 
 def test_every_format_has_a_sample():
-    untried = {"Data Factory pipeline", "Synapse notebook", "Excel workbook with queries"}  # They are tried below.
+    untried = {"Excel workbook with queries"}  # It is tried below.
     assert {format.title for format in FORMATS} - untried == {sample[0] for sample in SAMPLES}
 
 
@@ -41,13 +41,6 @@ def test_a_workbook_with_a_connection_is_a_gap_and_one_without_is_none(folder):
         archive.writestr("xl/connections.xml", f'<connections><dbPr command="{QUERY}"/></connections>')
     lineage = lw.load(root)
     assert ([one.file for one in lineage.warnings()], short_downstream(lineage)) == (["queries.xlsx"], ["buoys"])
-
-
-def test_a_synapse_notebook_is_read_or_a_gap(folder):
-    cells = [{"cell_type": "code", "source": ['spark.table("raw.buoys").write.saveAsTable("mart.list")']}]
-    lineage = lw.load(folder(KNOWN | {"n.json": {"name": "n", "properties": {"nbformat": 4, "cells": cells}}}))
-    answer = lineage.downstream("raw.buoys")
-    assert "mart.list" in {hop.node for hop in answer} or not answer.complete
 
 
 def test_ordinary_files_raise_no_alarm(folder):

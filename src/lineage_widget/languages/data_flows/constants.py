@@ -97,8 +97,10 @@ def constant(node: Node, names: Mapping[str, Any], budget: Budget) -> Any:
     budget.spend(size=(size := measure(values)[1]))
     if size <= LARGEST and (unknown is None or function in _ON_PARTIAL_TEXT):
         with suppress(LookupError, TypeError, ValueError, AttributeError, re.error):
-            return unknown if isinstance(unknown, Unknown) and not values[1:] and function != "array" else (
-                _FUNCTIONS[function](*values)
+            return (
+                unknown
+                if isinstance(unknown, Unknown) and not values[1:] and function != "array"
+                else (_FUNCTIONS[function](*values))
             )
     if function.startswith("current"):
         return Unknown("now")

@@ -245,7 +245,9 @@ def names_in_rules(scope: Scope, arguments: Iterable[Node]) -> Iterator[str]:
     for node in (node for argument in arguments for node in argument.walk() if node.name in _BY_EQUALITY):
         if any(part.kind == "column" and part.name == "name" for part in node.parts):
             for value in map(scope.value, node.parts):
-                yield from (n for n in (value if isinstance(value, list) else [value]) if isinstance(n, str) and is_known(n))
+                yield from (
+                    n for n in (value if isinstance(value, list) else [value]) if isinstance(n, str) and is_known(n)
+                )
 
 
 def _assignments(rule: Node) -> list[tuple[Node, Node | None]]:

@@ -73,9 +73,7 @@ class Flow:
         for own in _in_order(self.script.transformations):
             lines = (self.host.script.count("\n", 0, position) for position in (own.start, own.end))
             at = self.host.span(*lines)
-            inputs = [
-                self.streams.get(name) or Stream(self.host.gap(f"the stream {name}", at)) for name in own.inputs
-            ]
+            inputs = [self.streams.get(name) or Stream(self.host.gap(f"the stream {name}", at)) for name in own.inputs]
             self.budget.spend(10 + sum(len(s.fields) + len(s.upstream) for s in inputs), len(self.host.script) // 10)
             for name, stream in self._transform(own, inputs, at).items():
                 self.streams[name] = stream.named(name)
@@ -139,7 +137,9 @@ class Flow:
             kept = (name for name in taken if stream.is_open or stream.find(name))
             stream = stream.projected((item, "") for item in copies(kept))
         listed = options.get("keys")
-        keys = tuple(key for key in listed if isinstance(key, str) and is_known(key)) if isinstance(listed, list) else ()
+        keys = (
+            tuple(key for key in listed if isinstance(key, str) and is_known(key)) if isinstance(listed, list) else ()
+        )
         if options.get("store") == "cache":
             self.caches[own.name] = stream, keys
         elif keys := tuple(key for key in keys if stream.is_open or stream.find(key)):

@@ -155,8 +155,13 @@ def _unpivot(step: Step) -> Stream:
     others = [own.key for own in stream.fields if own.key not in kept]
     stacked = stream.rows.select(Star().without(*kept)).op if stream.is_open else None
     refs = (Ref((STAR,), op=stacked),) if stream.is_open else tuple(Ref((key,)) for key in others)
-    exprs = [Expr("column name", at=at), *[through(Expr(f"unpivot({', '.join(others) or STAR})", refs, at))] * len(outputs)]
-    return stream.projected([*keys, *((Item(node.name, expr), node.detail) for node, expr in zip(outputs, exprs, strict=False))])
+    exprs = [
+        Expr("column name", at=at),
+        *[through(Expr(f"unpivot({', '.join(others) or STAR})", refs, at))] * len(outputs),
+    ]
+    return stream.projected(
+        [*keys, *((Item(node.name, expr), node.detail) for node, expr in zip(outputs, exprs, strict=False))]
+    )
 
 
 def _union(step: Step) -> Stream:
@@ -164,7 +169,10 @@ def _union(step: Step) -> Stream:
     by_name = step.option("byName") is not False
     fields = {own.name.lower(): own for stream in streams[::-1] for own in stream.fields}
     order = dict.fromkeys(own.name.lower() for stream in (streams if by_name else [first]) for own in stream.fields)
-    rows, is_open = first.rows.union(*(own.rows for own in others), by_name=by_name), any(own.is_open for own in streams)
+    rows, is_open = (
+        first.rows.union(*(own.rows for own in others), by_name=by_name),
+        any(own.is_open for own in streams),
+    )
     return Stream(rows, tuple(fields[name] for name in order), is_open, is_open)
 
 
@@ -172,7 +180,9 @@ def _join(step: Step) -> Stream:
     """Also a lookup, and `exists`. Both sides keep a column whose name they share, under two keys."""
     left, right = step.inputs[0], step.inputs[-1]
     taken = {own.key.lower() for own in left.fields}
-    renamed = [own._replace(key=f"{step.own.name}@{own.key}") if own.key.lower() in taken else own for own in right.fields]
+    renamed = [
+        own._replace(key=f"{step.own.name}@{own.key}") if own.key.lower() in taken else own for own in right.fields
+    ]
     fields, is_open = (*left.fields, *renamed), left.is_open or right.is_open
 
     def side(stream: Stream, new: Sequence[Field]) -> Frame:

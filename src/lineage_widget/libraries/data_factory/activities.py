@@ -100,7 +100,11 @@ class ActivityReader(ABC):
         elif kind == "Script":
             database = self.database(activity)
             results = [self.run_sql(script.text("text"), database, at) for script in settings.parts("scripts")]
-        elif kind == "SqlServerStoredProcedure":
+        elif kind in ("KustoQueryLanguage", "AzureDataExplorerCommand"):
+            database, scripts = replace(self.database(activity), types="kusto"), settings.parts("scripts")
+            texts = filter(None, (settings.text("command"), *(script.text("text") for script in scripts)))
+            results = [self.run_sql(text, database, at) for text in texts]
+        elif kind in ("SqlServerStoredProcedure", "SqlPoolStoredProcedure"):
             self.run_procedure(settings, self.database(activity), at)
         elif kind not in IDLE or settings.get("datasets"):  # A web activity can hand datasets to a service.
             message = f"The activity {name!r} ({kind}) is not understood, so what it moves is missing."
@@ -238,7 +242,9 @@ class ActivityReader(ABC):
         values = ((key.lstrip("@"), arguments.part(key).text("value").replace("'", "''")) for key in arguments)
         listed = [*(f"{key} = {key}" for key in tables), *(f"@{key} = '{value}'" for key, value in values)]
         text = f"EXEC {name} {', '.join(listed)}"
-        return True, self.unit.read_sql(text, "tsql", database.qualify, at, self.job, self._sources_in(text, at), tables)
+        return True, self.unit.read_sql(
+            text, "tsql", database.qualify, at, self.job, self._sources_in(text, at), tables
+        )
 
     def call_procedure(self, procedure: str, database: Endpoint, at: SourceSpan) -> None:
         if parts := list(DottedName.parse(procedure)):

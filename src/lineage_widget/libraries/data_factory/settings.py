@@ -60,10 +60,14 @@ def column_pairs(translator: Object) -> list[tuple[Path, Path]]:
         return (*(within if path and path[0] != "$" else ()), *_path(path))
 
     listed = translator.parts("mappings")
-    pairs = [(column(own.part("source"), unrolled), column(own.part("sink") or own.part("destination"))) for own in listed]
+    pairs = [
+        (column(own.part("source"), unrolled), column(own.part("sink") or own.part("destination"))) for own in listed
+    ]
     for key in ("columnMappings", "schemaMapping"):  # The older forms: an object, or `a: b, c: d`.
         old, kind = translator.part(key), "path" if key == "schemaMapping" else "name"
-        pairs += [(column(Object({"path" if name[:1] == "$" else kind: name}), unrolled), (old.text(name),)) for name in old]
+        pairs += [
+            (column(Object({"path" if name[:1] == "$" else kind: name}), unrolled), (old.text(name),)) for name in old
+        ]
         written = re.findall(r"\s*([^:,]+?)\s*:\s*([^:,]*[^:,\s])", translator.text(key)[:10_000])
         pairs += [((source,), (sink,)) for source, sink in written]
     return [pair for pair in pairs if all(path and path[0] and not is_partial(path[0]) for path in pair)]
@@ -96,4 +100,8 @@ def _path(text: str) -> Path:
     >>> _path("$['a b'][0].c"), _path("c")
     (('a b', 'c'), ('c',))
     """
-    return tuple(quoted or bare for quoted, bare in re.findall(r"\['([^']*)'\]|\[[^\[\]]*\]|([^$.\[\]]+)", text) if quoted or bare)
+    return tuple(
+        quoted or bare
+        for quoted, bare in re.findall(r"\['([^']*)'\]|\[[^\[\]]*\]|([^$.\[\]]+)", text)
+        if quoted or bare
+    )

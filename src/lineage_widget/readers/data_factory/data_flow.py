@@ -40,7 +40,10 @@ def read_data_flow(reader: PipelineReader, factory: Factory, flow: Resource, ref
     """One that no pipeline runs is read with its defaults."""
     unit, budget = reader.unit, Budget(MOST_STEPS)
     script = _script_of(flow)
-    facts: dict[str, Any] = {"extent": whole_nodes([reader.job.id]), "unread": Unread.of(script + _named(factory, flow))}
+    facts: dict[str, Any] = {
+        "extent": whole_nodes([reader.job.id]),
+        "unread": Unread.of(script + _named(factory, flow)),
+    }
     if flow.properties.text("type") != "MappingDataFlow":
         message = f"The data flow {flow.name!r} is written in Power Query, which is not read in Data Factory."
         unit.warn("unsupported-item", message, flow.at, "Power Query data flow", **facts)
@@ -82,7 +85,9 @@ class _Host:
 
     def span(self, first: int, last: int) -> SourceSpan:
         (start, is_spread), path = self._first_line, self.flow.at.file
-        return SourceSpan(start + first * is_spread, 0, "" if path == self.unit.file else path, start + last * is_spread)
+        return SourceSpan(
+            start + first * is_spread, 0, "" if path == self.unit.file else path, start + last * is_spread
+        )
 
     def gap(self, what: str, at: SourceSpan, inputs: Sequence[int] = (), text: str = "") -> Frame:
         message = f"In the data flow {self.flow.name!r}, {what} is not understood."
@@ -109,7 +114,9 @@ class _Host:
             service = connection_of(self.factory, Object(linkedService=reference), self.environment)
             dataset = Object(type=str(options.get("store", "")), linkedService=service)
         texts, settings = {key: text for key, text in options.items() if isinstance(text, str)}, Object()
-        settings |= dataset.part("typeProperties") | {new: texts[key] for key, new in _TABLE_OPTIONS.items() if key in texts}
+        settings |= dataset.part("typeProperties") | {
+            new: texts[key] for key, new in _TABLE_OPTIONS.items() if key in texts
+        }
         location = Object(settings.part("location") | {key: texts[key] for key in _LOCATION_OPTIONS if key in texts})
         if "entityPath" in texts or "manifestType" in texts:  # In the Common Data Model, an entity is a folder.
             location["fileName"] = settings.pop("table", "").rpartition("/")[2]
@@ -121,7 +128,9 @@ class _Host:
         entry, mark = self._entry(name, "sources"), self.unit.mark()
         own = Object(query=options.get("query"))
         if procedure := options.get("procedureName"):
-            own["sqlReaderStoredProcedureName"] = ".".join(f"[{n}]" for n in (options.get("schemaName"), procedure) if n)
+            own["sqlReaderStoredProcedureName"] = ".".join(
+                f"[{n}]" for n in (options.get("schemaName"), procedure) if n
+            )
         patterns = options.get("wildcardPaths")
         frames = []
         for pattern in patterns if isinstance(patterns, list) and patterns else [None]:

@@ -17,7 +17,9 @@ class Linked(Endpoint, frozen=True):
         if len(parts) > 2:
             return Name(".".join(parts).lower())
         database = self.dataset.text("database") or self.connection.text("database")
-        if any(word in self.types.lower() for word in ("databricks", "spark")):  # Notebooks have the same tables, under these names.
+        if any(
+            word in self.types.lower() for word in ("databricks", "spark")
+        ):  # Notebooks have the same tables, under these names.
             return Name(".".join(filter(None, [database, *parts][-2:])).lower())
         schema = "".join(parts[:-1]) or ("dbo" if self.dialect == "tsql" else "")
         return database_table(database or self.connection_id.replace(".", "_"), schema, parts[-1])

@@ -51,7 +51,7 @@ class PipelineReader(ActivityReader):
     def read(self, activity: Activity) -> None:
         kind, _, at, settings = activity
         if kind not in STARTERS and kind not in RUNS_FILE:
-            super().read(activity._replace(type=kind.replace("SqlPoolStoredProcedure", "SqlServerStoredProcedure")))
+            super().read(activity)
         elif path := settings.text("code"):
             self.link_code(notebook_name(self.file, path), "notebook", at)
         elif job := self.jobs.get(settings.text("target")):

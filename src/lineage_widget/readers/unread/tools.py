@@ -3,7 +3,7 @@
 from typing import Final
 
 from lineage_widget.inputs.table_words import in_quotes, in_script, in_yaml
-from lineage_widget.readers.unread.row import AS_IPYNB, AS_SQL, YAML, Format, key, tag
+from lineage_widget.readers.unread.row import YAML, Format, key, tag
 
 _DATAFORM = "Compile it with `dataform compile`, save each query as a CREATE statement, and load those."
 _SSAS = "analysisservices/2003/engine"
@@ -72,46 +72,13 @@ _MICROSOFT = (
     Format("U-SQL script", "*.usql", words=in_script),
     Format("Stream Analytics query", "*.asaql", words=in_script),
     Format(
-        "ARM template of Data Factory or Synapse",
-        "*.json",
-        (
-            r"deploymentTemplate\.json",
-            key(
-                "type",
-                r"(?:Microsoft\.(?:DataFactory/factories|Synapse/workspaces)/)?(?:pipelines|dataflows|datasets|notebooks|sqlscripts)\"",
-            ),
-        ),
-    ),
-    Format(
         "Bicep template of Data Factory",
         "*.bicep",
         (r"'Microsoft\.DataFactory/factories/(?:pipelines|dataflows|datasets)@",),
         in_quotes,
     ),
-    Format(
-        "Data Factory data flow",
-        "*.json",
-        (key("type", '(?:(?:Mapping|Wrangling)DataFlow|Flowlet)"'), key("typeProperties")),
-    ),
-    Format("Data Factory pipeline", "*.json", (r'\A\s*\{\s*"name"', key("activities"), key("typeProperties"))),
-    Format(
-        "Data Factory dataset",
-        "*.json",
-        (
-            r'\A\s*\{\s*"(?:name|id)"',
-            key("linkedServiceName"),
-            key("type", 'LinkedServiceReference"'),
-            key("schema|structure|location|table|tableName"),
-        ),
-    ),
-    Format("Synapse notebook", "*.json", (key("properties"), key("nbformat"), key("cells")), remedy=AS_IPYNB),
-    Format(
-        "Synapse SQL script",
-        "*.json",
-        (key("content") + r"\s*\{\s*" + key("query"), key("properties")),
-        remedy=AS_SQL,
-    ),
-    Format("Synapse Spark job", "*.json", (key("targetBigDataPool"), key("jobProperties"))),
+    Format("Data Factory change data capture", "*.json", (key("SourceConnectionsInfo"), key("TargetConnectionsInfo"))),
+    Format("Synapse Link", "*.json", (key("sourceDatabase"), key("targetDatabase"), key("linkedService"))),
 )
 _DATABRICKS = (
     Format("Databricks Genie space", "*.geniespace.json", may_write=False),
