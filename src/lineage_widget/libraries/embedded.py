@@ -162,10 +162,9 @@ class DefinitionBuilder(UnitBuilder):
             self, lambda name: self._in_sql(qualify(name), name, at) if is_table(name.id) else name, first_op, mark
         )
         writes = self.writes[mark.writes :]
+        # A procedure's statements keep their place, by which they replace those that were read without a caller.
         self.writes[mark.writes :] = [
-            replace(write, at=at, container=job if write.at.file != at.file else write.container)
-            for write in writes
-            if write.target
+            replace(write, at=at) if write.at.file == at.file else write for write in writes if write.target
         ]
         if op is not None:
             return Frame(self.plan, op)

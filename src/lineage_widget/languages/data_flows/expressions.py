@@ -13,7 +13,7 @@ from lineage_widget.languages.data_flows.syntax import Node, parse_expression
 from lineage_widget.languages.pipelines.values import Unknown, is_known
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.plan.expressions import Expr, Item, Ref, as_keys
+from lineage_widget.plan.expressions import Effect, Expr, Item, Ref, as_keys
 from lineage_widget.plan.nested import field_of, one_of, struct_of, through, unplaced
 from lineage_widget.plan.selectors import Star
 
@@ -206,10 +206,10 @@ class Scope:
         for target, value in _assignments(rule):
             star = self.stream.others if matches is True else self.stream.others.some()
             refs = scope.expr(value).refs if value else (Ref((_ANY_NAME,)),)
-            effect = next((ref.effect for ref in refs if ref.parts == (_ANY_NAME,)), "derived")
+            effects: list[Effect] = [ref.effect for ref in refs if ref.parts == (_ANY_NAME,)]
             beside = tuple(ref for ref in refs if ref.parts != (_ANY_NAME,))
             prefix, found, suffix = str(scope.value(target)).partition(_ANY_NAME)
-            star = star.mapped(effect, Expr("", beside, self.at) if beside else None)
+            star = star.mapped(effects[0] if effects else "derived", Expr("", beside, self.at) if beside else None)
             yield star.affixed(prefix, suffix) if found else star.some()
 
     def _matching(self, own: Field, position: object) -> "Scope":

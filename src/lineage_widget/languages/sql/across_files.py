@@ -35,8 +35,8 @@ def combine(units: Units) -> list[Unit]:
     reread = group_by_key(
         (_path_in_input(origin, write.at.file), write)
         for unit, origin, own in zip(result, units.origins, facts, strict=True)
-        for write in (unit.writes if own else ())
-        if write.at.file
+        for write in unit.writes
+        if write.at.file and (own or (write.container and write.container.id.startswith("procedure:")))
     )
     for index, path in enumerate(paths):
         if facts[index] and path in reread:
