@@ -60,6 +60,16 @@ MODEL = """async ([code, json, onArrival]) => {
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 }"""
 
+SAVED_BYTES = """async (entry) => {
+  const blob = await new Promise((done) => {
+    const made = new Map(), { createObjectURL } = URL;
+    URL.createObjectURL = (blob) => { const address = createObjectURL(blob); made.set(address, blob); return address; };
+    HTMLAnchorElement.prototype.click = function () { done(made.get(this.href)); };
+    entry.click();
+  });
+  return [...new Uint8Array(await blob.arrayBuffer())];
+}"""
+
 
 @contextmanager
 def chromium():
@@ -137,8 +147,11 @@ def part(scope, node, name=""):
 
 def exported(page, label, scope=None):
     (scope or page).get_by_role("button", name="Export").click()
+    entry = (scope or page).get_by_role("button", name=label, exact=True)
+    if page.context.browser.browser_type.name == "firefox":  # There Playwright hears of no download.
+        return bytes(entry.evaluate(SAVED_BYTES))
     with page.expect_download() as download:
-        (scope or page).get_by_role("button", name=label, exact=True).click()
+        entry.click()
     return download.value.path().read_bytes()
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.widget.browser.driver import card, drawn, open_notebook, part, run_cell
+from tests.widget.browser.driver import card, drawn, exported, open_notebook, part, run_cell
 
 CELLS = [
     "import lineage_widget as lw; w = lw.demo().show(height=560); w",
@@ -93,10 +93,7 @@ def test_a_cell_that_runs_again_frees_its_graph_and_another_cells_widget_works_o
         expect(output := run_cell(page, 1)).to_contain_text(f"run {count}")
         drawn(output)
     expect(run_cell(page, 2)).to_contain_text("alive: [0, 3]")
-    first.get_by_role("button", name="Export").click()
-    with page.expect_download() as download:  # Only the kernel can write the page.
-        first.get_by_text("HTML", exact=True).click()
-    assert "fct_sales" in download.value.path().read_text(encoding="utf-8")
+    assert b"fct_sales" in exported(page, "HTML", first)  # Only the kernel can write the page.
     page.close()
 
 
