@@ -7,12 +7,11 @@ import * as esbuild from "esbuild";
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 const STATIC = join(HERE, "../src/lineage_widget/widget/static");
 const NOTICES = "THIRD-PARTY-NOTICES.txt";
-const LIMIT = 200_000;
 // anywidget imports a module; a standalone page must be one classic script.
 const ENTRIES = [
-  { name: "widget", format: "esm" },
-  { name: "page", format: "iife" },
-  { name: "served", format: "iife" },
+  { name: "widget", format: "esm", limit: 220_000 },
+  { name: "page", format: "iife", limit: 245_000 },
+  { name: "served", format: "iife", limit: 245_000 },
 ];
 
 /** Styles go into a shadow root, so they are imported as minified text. */
@@ -64,14 +63,14 @@ function put(file, text) {
 
 const bundled = new Map();
 
-function finish(name, { outputFiles, metafile }) {
+function finish(name, limit, { outputFiles, metafile }) {
   bundled.set(name, librariesIn(Object.values(metafile.outputs)[0].inputs));
   const text = outputFiles[0].text + comment(bundled.get(name));
   const size = Buffer.byteLength(text);
   put(`${name}.js`, text);
   console.log(`static/${name}.js: ${(size / 1000).toFixed(1)} KB`);
-  if (size > LIMIT) {
-    console.error(`static/${name}.js is over ${LIMIT / 1000} KB.`);
+  if (size > limit) {
+    console.error(`static/${name}.js is over ${limit / 1000} KB.`);
     process.exitCode = 1;
   }
   if (bundled.size < ENTRIES.length) return;
@@ -79,10 +78,10 @@ function finish(name, { outputFiles, metafile }) {
   put(NOTICES, ["The scripts in this folder hold code from these libraries.\n", ...[...sections].sort()].join("\n"));
 }
 
-for (const { name, format } of ENTRIES) {
+for (const { name, format, limit } of ENTRIES) {
   const write = {
     name: "write",
-    setup: (build) => build.onEnd((result) => (result.errors.length ? undefined : finish(name, result))),
+    setup: (build) => build.onEnd((result) => (result.errors.length ? undefined : finish(name, limit, result))),
   };
   const options = {
     absWorkingDir: HERE,

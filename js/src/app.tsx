@@ -64,6 +64,7 @@ function Frame({ backend, exports, page }: Props) {
       if (app.message) app.say(null);
       else if (panel && panel.is !== "closed") app.setPanel(null);
       else if (view.selected !== null) app.select(null);
+      else if (app.scene.opened) app.openPart(app.scene.opened.part.trail.at(-2));
       else setFull(false);
       focusOn(".viewport");
     }

@@ -3,10 +3,12 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import type { Backend } from "./backends/backend";
 import type { Exposure, Freshness, View, Wanted } from "./generated/wire";
 import { Graph, keyOf, nameOf, type Target, WAYS, type Way } from "./graph/graph";
+import type { Part } from "./graph/parts";
 import { isComplete } from "./graph/path";
 import { EXPOSURES, taggedIn } from "./graph/tagged";
 import { copy } from "./host";
-import { type Action, type Card, PAGE } from "./layout/card";
+import type { Action, Card } from "./layout/card";
+import { PAGE } from "./layout/map";
 import { type Explored, type Scene, sceneOf, UNTOUCHED } from "./layout/scene";
 import { counted } from "./layout/text";
 import { asPython } from "./python";
@@ -32,7 +34,9 @@ export interface Export {
 
 /** What the pane shows in place of the selection. */
 export type Panel =
-  { is: "sources" | "warnings" | "keys" | "closed" } | { is: "gaps"; only?: number[] } | { is: "wire"; id: string };
+  | { is: "sources" | "warnings" | "keys" | "closed" }
+  | { is: "gaps"; only?: number[]; of?: string }
+  | { is: "wire"; id: string };
 
 export interface Message {
   text: string;
@@ -60,14 +64,15 @@ export function useAppState(backend: Backend) {
   const fail = (error: unknown) => say({ text: error instanceof Error ? error.message : String(error), error: true });
 
   // What the reader opened belongs to one framing of the graph, and a panel to one selection.
+  const [part, setPart] = useState<string | undefined>(undefined);
   const framing = JSON.stringify([
-    view.focus,
+    view.focus ?? part,
     view.focus && [view.direction, view.depth],
     FILTERS.map((it) => view[it]),
   ]);
   const [explored, setExplored] = useStateOf<Explored>(framing, UNTOUCHED);
   const [panel, setPanel] = useStateOf<Panel | null>(`${framing}${view.selected}`, null);
-  const scene = useMemo(() => sceneOf(graph, view, explored), [graph, view, explored]);
+  const scene = useMemo(() => sceneOf(graph, view, { ...explored, part }), [graph, view, explored, part]);
   const selected = scene.lit?.start ?? null;
   const complete = useMemo(() => !selected || isComplete(graph, selected), [graph, selected]);
   /** The card that was last pressed. It stays where it is when the layout changes. */
@@ -81,6 +86,11 @@ export function useAppState(backend: Backend) {
   const open = (id: string, on: boolean) => setExplored({ ...explored, open: new Map(explored.open).set(id, on) });
 
   function select(target: Target | null, card?: Card): void {
+    // The map has no room for the path of a column, nor for all that some code reads and writes.
+    if (scene.isMap && target && (target.column !== null || !scene.cards.some((it) => it.id === target.node))) {
+      focus(target);
+      return;
+    }
     pressed.current = card?.id ?? null;
     if (target?.column) {
       // Only the path's columns stay listed, except in a card that the reader opened and is reading.
@@ -96,8 +106,13 @@ export function useAppState(backend: Backend) {
     const name = target && nameOf(target);
     setPanel(null);
     setExplored(UNTOUCHED);
+    setPart(undefined);
     backend.update({ focus: name, selected: name });
   }
+
+  /** Show so many members of a group, or cards of the open part. */
+  const showOf = (id: string, count: number) =>
+    setExplored({ ...explored, groups: new Map(explored.groups).set(id, count) });
 
   async function copyText(code: string, remark = ""): Promise<void> {
     const copied = await copy(code);
@@ -127,12 +142,18 @@ export function useAppState(backend: Backend) {
     tag,
     tint: useTint(backend, graph, tag, fail),
     freshness: useFreshness(backend, graph, fail),
-    history: useHistory(backend, view),
+    history: useHistory(backend, view, part, setPart),
     setPanel,
     say,
     fail,
     select,
     focus,
+    showOf,
+    /** Open a part of the map, or with none close all. */
+    openPart(next?: Part): void {
+      focus(null);
+      setPart(next?.id);
+    },
     /** Select something by name. If it has no card, the picture turns to it. */
     goTo(target: Target): void {
       if (scene.cards.some((card) => card.id === target.node)) select(target);
@@ -148,11 +169,11 @@ export function useAppState(backend: Backend) {
       pressed.current = card.id;
       const shown = { more: (card.group?.shown ?? 0) + PAGE, all: Number.POSITIVE_INFINITY, collapse: 0 };
       if (does === "open" || does === "close") open(card.id, does === "open");
-      else setExplored({ ...explored, groups: new Map(explored.groups).set(card.id, shown[does]) });
+      else showOf(card.id, shown[does]);
     },
     copyText,
     copyAsPython(): Promise<void> {
-      const byHand = explored.folds.length > 0 || [...explored.groups.values()].some(Boolean);
+      const byHand = part !== undefined || explored.folds.length > 0 || [...explored.groups.values()].some(Boolean);
       return copyText(asPython(view), byHand ? "It leaves out the cards that you showed or hid by hand." : "");
     },
     async load(files: File[]): Promise<void> {
@@ -185,15 +206,12 @@ function wantedFor(graph: Graph, scene: Scene, explored: Explored, inspected: st
     ...(scene.cards.length <= PREFETCH ? scene.cards.flatMap((card) => card.node?.id ?? []) : []),
     ...(selected?.downstream.slice(0, 2 * PREFETCH).map((edge) => edge.target.id) ?? []),
   ];
-  const groups = scene.cards.flatMap(({ group }) => (group && explored.groups.get(group.id) ? group : []));
+  const { opened } = scene;
   const lacking =
     detailed.some((id) => !graph.nodes.get(id)?.detail) ||
     unfolded.some((id) => graph.nodes.get(id)?.beyond) ||
-    groups.some((group) => group.leftOut);
-  return [
-    { nodes: [...new Set([...unfolded, ...detailed])], groups: groups.map((it) => [it.layer, it.domain]) },
-    lacking,
-  ];
+    scene.cards.some(({ group }) => group?.leftOut && group.part === opened?.part);
+  return [{ nodes: [...new Set([...unfolded, ...detailed])], groups: opened ? [opened.part.at] : [] }, lacking];
 }
 
 /** Ask for what the slice lacks, once for each need. Gives whether an answer is due. */
@@ -261,8 +279,9 @@ function useFreshness(backend: Backend, graph: Graph, fail: (error: unknown) => 
 }
 
 /** Back and forward through the views that were on screen, whoever set them. */
-function useHistory(backend: Backend, view: View) {
-  const { theme: _theme, height: _height, ...place } = view;
+function useHistory(backend: Backend, view: View, part: string | undefined, setPart: (id?: string) => void) {
+  const { theme: _theme, height: _height, ...shown } = view;
+  const place = { shown, part };
   const past = useRef({ places: [place], at: 0 }).current;
   if (JSON.stringify(place) !== JSON.stringify(past.places[past.at])) {
     past.places = [...past.places.slice(0, past.at + 1), place];
@@ -274,7 +293,8 @@ function useHistory(backend: Backend, view: View) {
       const next = past.places[past.at + step];
       if (!next) return;
       past.at += step;
-      backend.update(next);
+      setPart(next.part);
+      backend.update(next.shown);
     },
   };
 }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { areNames, around, firstPicture, nameSize, seenBy, withLoops } from "../src/canvas/framing";
+import { areNames, around, firstPicture, nameSize, overlap, seenBy, withLoops } from "../src/canvas/framing";
 import { isJoin } from "../src/graph/path";
-import { drawn, type Layout, layOut, type Point } from "../src/layout/layout";
+import { layoutOf as layOut } from "../src/layout/grid";
+import { drawn, type Layout, type Placed, type Point } from "../src/layout/layout";
+import { apart } from "../src/layout/names";
 import { LAYERS } from "../src/layout/ranks";
 import { flowOf } from "../src/layout/sankey";
 import { type Scene, sceneOf, UNTOUCHED } from "../src/layout/scene";
@@ -34,6 +36,7 @@ function* scenes(): Generator<Scene> {
     yield sceneOf(graph, viewOf({ focus: id, selected: id }));
     yield sceneOf(graph, viewOf({ focus: `${id}.a`, selected: `${id}.a` }));
     yield sceneOf(graph, viewOf({ selected: `${id}.b` }), { folds: [], groups, open });
+    for (const part of graph.parts.slice(0, 6)) yield sceneOf(graph, viewOf(), { ...UNTOUCHED, part: part.id });
   }
 }
 
@@ -75,7 +78,7 @@ test("a wire starts on its source's side and ends on its target's", () => {
 });
 
 test("lanes run from source to consumer, and hold their own cards, in a graph and in a Sankey diagram", () => {
-  for (const scene of scenes()) {
+  for (const scene of [...scenes()].filter((it) => !it.opened)) {
     for (const { cards, lanes } of [layOut(scene), flowOf(scene, { width: 900, height: 500 })]) {
       const used = LAYERS.filter((layer) => cards.some((it) => it.card.layer === layer));
       assert.deepEqual(
@@ -130,14 +133,35 @@ test("a column that decides rows lights its target and all below", () => {
   ]);
 });
 
-test("groups account for every table, open or closed", () => {
-  const graph = tangle(5, 200);
-  const closed = sceneOf(graph, viewOf());
-  const open = sceneOf(graph, viewOf(), { ...UNTOUCHED, groups: new Map(closed.cards.map((card) => [card.id, 4])) });
-  assert.ok(closed.cards.length <= 18 && open.cards.length > 60);
-  for (const { cards } of [closed, open]) {
-    const held = cards.flatMap((card) => card.group?.members ?? card.node ?? []).map((node) => node.id);
-    assert.deepEqual(held.sort(), [...graph.nodes.keys()].sort());
+test("a map accounts for every table once, whichever part is open, and that one's frame holds just its own", () => {
+  const graph = tangle(5, 400);
+  assert.equal(sceneOf(graph, viewOf()).cards.length, 18);
+  for (const [at, part] of graph.parts.entries()) {
+    const groups = new Map([[part.id, [3, 20, Number.POSITIVE_INFINITY][at % 3] ?? 0]]);
+    const { cards, frame } = layOut(sceneOf(graph, viewOf(), { ...UNTOUCHED, groups, part: part.id }));
+    const held = (own: Placed[]) => own.flatMap(({ card }) => card.group?.members ?? card.node ?? []);
+    assert.deepEqual(
+      held(cards)
+        .map((node) => node.id)
+        .sort(),
+      [...graph.nodes.keys()].sort(),
+    );
+    const framed = held(cards.filter((it) => frame && overlap(frame, it)));
+    assert.equal(framed.length, part.count);
+    assert.ok(framed.every((node) => graph.parts[node.part ?? -1]?.trail.includes(part)));
+  }
+});
+
+test("no two names are cut to read alike", () => {
+  const kinds = ["pqi_01", "pqi_03", "pqi_03_shared", "adh_diabetes", "Pqi01", "Pqi03"];
+  const names = kinds.flatMap((kind) => [
+    `ahrq_measures__int_${kind}_final_exclusions`,
+    `aaaaaaaaaaaa${kind}zzzzzzzzzzzz`,
+  ]);
+  for (const room of [110, 150, 194]) {
+    const lines = apart([...names, "orders"], String, (_, name) => [shortened(name, room, 13)]);
+    assert.equal(new Set([...lines.values()].map(String)).size, names.length + 1);
+    assert.deepEqual(lines.get("orders"), ["orders"]);
   }
 });
 

@@ -1,5 +1,5 @@
 /** Graphs and views for tests. */
-import type { Layer, OutlineEdge, OutlineNode, View, Write } from "../src/generated/wire";
+import type { Layer, OutlineEdge, OutlineNode, Part, View, Write } from "../src/generated/wire";
 import { Graph } from "../src/graph/graph";
 import { LAYERS } from "../src/layout/ranks";
 
@@ -12,9 +12,19 @@ export const viewOf = (change: Partial<View> = {}): View => ({
 /** Tables named `layer.name` with the columns a, b and c. Each edge copies a, and its source's b decides rows. */
 export function graphOf(pairs: [string, string][]): Graph {
   const ids = [...new Set(pairs.flat())];
+  const parts: Part[] = [];
+  /** As Python would, it gives only a large graph parts: one for each lane and first letter, with the long names inside. */
+  function partOf(layer: Layer, name: string, parent?: number): number | undefined {
+    if (ids.length <= 60) return undefined;
+    const own = parent === undefined ? name.charAt(0) : "long";
+    const known = parts.findIndex((it) => it.layer === layer && it.name === own && it.parent === parent);
+    const at = known < 0 ? parts.push({ name: own, layer, count: 0, about: "", parent }) - 1 : known;
+    (parts[at] as Part).count++;
+    return parent === undefined && name.length > 15 ? partOf(layer, name, at) : at;
+  }
   const nodes = ids.map((id): OutlineNode => {
     const [layer, name = ""] = id.split(".");
-    return { id, name, kind: "table", layer: layer as Layer, domain: name.charAt(0), column_count: 3 };
+    return { id, name, kind: "table", layer: layer as Layer, part: partOf(layer as Layer, name), column_count: 3 };
   });
   const edges = pairs.map(([from, to]): OutlineEdge => [ids.indexOf(from), ids.indexOf(to), "lineage", "values", null]);
   const writes = pairs.map(
@@ -28,7 +38,7 @@ export function graphOf(pairs: [string, string][]): Graph {
     }),
   );
   const columns = ["a", "b", "c"].map((name) => ({ name }));
-  return new Graph({ outline: { nodes, edges }, detail: { nodes: ids.map((id) => ({ id, columns })), writes } });
+  return new Graph({ outline: { nodes, edges, parts }, detail: { nodes: ids.map((id) => ({ id, columns })), writes } });
 }
 
 /** Edges between any two tables: inside lanes, across several, backwards, in cycles and onto themselves. */

@@ -48,12 +48,16 @@ def test_a_node_says_how_many_neighbours_are_beyond_the_outline():
     assert hub.beyond == (0, 100 - len(outline.edges))
 
 
-def test_without_domains_folders_group_the_nodes(tmp_path):
-    for folder in ("hr", "sales"):
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "t.sql").write_text(f"CREATE TABLE gold.{folder} (id INT)")
-    nodes = slice_of(lw.load(tmp_path, cache=False)._graph).outline.nodes
-    assert {node.id: node.folder for node in nodes} == {"gold.hr": "hr", "gold.sales": "sales"}
+def test_an_open_part_gets_into_a_slice_and_what_stays_out_is_counted_between_parts():
+    graph = chains(200, width=10)
+    outline = slice_of(graph, budget=30_000).outline
+    at = next(at for at, part in enumerate(outline.parts) if (part.layer, part.name) == ("silver", "odd"))
+    opened = slice_of(graph, wanted=Wanted(groups=(at,)), budget=30_000)
+
+    assert not covers(graph, slice_of(graph, budget=30_000), [], Wanted(groups=(at,)))
+    assert covers(graph, opened, [], Wanted(groups=(at,)))
+    assert sum(node.part == at for node in opened.outline.nodes) == 100
+    assert len(outline.edges) + sum(edge.count for edge in outline.left_out_edges) == 400
 
 
 def test_freshness_needs_the_files_that_a_fragment_describes(tmp_path):

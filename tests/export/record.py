@@ -111,7 +111,7 @@ def pictures(lineage, *calls):
 
 
 def union(files):
-    """The slice of the files loaded together. A browser numbers no lines of a fragment, and looks for no gaps."""
+    """The slice of the files loaded together. A browser numbers no lines of a fragment, and looks for no gaps or parts."""
     with tempfile.TemporaryDirectory() as folder:
         for name, document in files.items():
             Path(folder, name).write_text(json.dumps(document))
@@ -120,10 +120,11 @@ def union(files):
         )
     for entry in (*part["detail"]["nodes"], *part["outline"].get("warnings", ())):
         entry.pop("gaps", None)
+        entry.pop("nodes", None)
         if entry.get("file") in files:
             entry.pop("line", None)
     for entry in (part["outline"], part["detail"], *part["outline"]["nodes"]):
-        for key in ("coverage", "gaps", "gap_count", "doubts"):
+        for key in ("coverage", "gaps", "gap_count", "doubts", "parts", "part", "guesses"):
             entry.pop(key, None)
     return part
 
@@ -170,7 +171,7 @@ if __name__ == "__main__":
     layouts = {
         "shop": pictures(shop(), *calls),
         "tangle": pictures(tangle(28, 1), (None, {"domains": []})),
-        "groups": pictures(tangle(130, 2), (None, {}), ("gold.t129", {}), ("bronze.t40", {})),
+        "groups": pictures(tangle(130, 2), ("gold.t129", {}), ("bronze.t40", {})),
     }
     write(CASES / "layouts.json", layouts)
     unions = {name: {"files": files, "slice": union(files)} for name, files in fragment_sets().items()}

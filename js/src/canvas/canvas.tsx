@@ -3,14 +3,16 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import type { Way } from "../graph/graph";
 import { useSize } from "../host";
 import { ICONS, IconButton } from "../icon";
-import { type Box, type Layout, layOut, type Placed } from "../layout/layout";
+import { layoutOf } from "../layout/grid";
+import type { Box, Layout, Placed } from "../layout/layout";
+import { PAGE } from "../layout/map";
 import { type Bar, flowOf } from "../layout/sankey";
 import { number } from "../layout/text";
 import type { AppState } from "../state";
 import { useCamera } from "./camera";
 import { describe, describeRow } from "./card";
 import { actionPart, type Cursor, columnPart, type Stop, stepped, stopAt } from "./cursor";
-import { Diagram } from "./diagram";
+import { Diagram, OwnWires } from "./diagram";
 import { Empty } from "./empty";
 import { useFraming, useWindow } from "./following";
 import { Footer } from "./footer";
@@ -30,6 +32,7 @@ import {
 import { LaneNames, Lanes } from "./lanes";
 import { Minimap, useSpot } from "./minimap";
 import { Sankey } from "./sankey";
+import { Trail } from "./trail";
 
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
@@ -45,21 +48,23 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
   const lens = useCamera(viewport, size, ownsWheel);
   const { camera } = lens;
   const flow = useMemo(() => (view.view === "sankey" ? flowOf(scene, size) : null), [scene, size, view.view]);
-  const graphLayout = useMemo(() => (view.view === "graph" ? layOut(scene) : null), [scene, view.view]);
+  const graphLayout = useMemo(() => (view.view === "graph" ? layoutOf(scene) : null), [scene, view.view]);
   const layout = (flow ?? graphLayout) as Layout;
   const ready = useFraming(app, layout, size, lens);
   const [cursor, setCursor] = useState<Cursor | null>(null);
   const stop = useMemo(() => stopAt(layout.cards, cursor), [layout, cursor]);
 
+  const [hovered, setHovered] = useState<string | null>(null);
+  const pointed = scene.isMap && !scene.lit ? layout.cards.find((it) => it.card.id === hovered)?.card : undefined;
+
   const seen = seenBy(camera, size);
-  const [window, far, picked] = [useWindow(layout, size, lens), camera.k < FAR, app.wire?.id];
-  const names = useMemo(() => areNames(layout.cards), [layout]) ? nameSize(camera.k) : 0;
+  const [window, picked] = [useWindow(layout, size, lens), app.wire?.id];
+  const names = useMemo(() => areNames(layout.cards), [layout]) || camera.k < FAR ? nameSize(camera.k) : 0;
   const picture = useMemo(
-    () =>
-      flow ? <Sankey {...{ flow, tint, picked }} /> : <Diagram {...{ layout, window, far, names, tint, picked }} />,
-    [flow, layout, window, far, names, tint, picked],
+    () => (flow ? <Sankey {...{ flow, tint, picked }} /> : <Diagram {...{ layout, window, names, tint, picked }} />),
+    [flow, layout, window, names, tint, picked],
   );
-  const whole = useMemo(() => around(withLoops(layout)), [layout]);
+  const whole = useMemo(() => around([...withLoops(layout), ...(layout.frame ? [layout.frame] : [])]), [layout]);
   const spot = useSpot(layout, camera, size, lens.touched.current);
   function moveByMap(to: Camera): void {
     lens.touched.current = true;
@@ -71,17 +76,23 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
 
   function fit(): void {
     lens.touched.current = true;
-    lens.move(framed(whole, size, ZOOM[0]));
+    const selected = layout.cards.find((it) => it.card.state === "selected");
+    const all = framed(whole, size, ZOOM[0]);
+    lens.move(selected ? revealing(all, selected, size) : all);
   }
 
   function press(placed: Placed, part: string, focus = false): void {
     lens.touched.current = true;
     const { of: card = placed.card, columnName = null } = placed as Partial<Bar>;
+    setHovered(null);
     const [verb, way] = part.split(" ");
     const action = card.actions.find((_, index) => actionPart(index) === part);
     const column = card.rows.find((row) => columnPart(row.name) === part)?.name ?? columnName;
     if (verb === "show" || verb === "hide") app.fold(card, way as Way, verb === "show");
     else if (action) app.act(card, action.does);
+    else if (part === "gaps") app.setPanel({ is: "gaps", only: card.gaps, of: card.title });
+    else if (card.id === scene.opened?.part.id) app.showOf(card.id, scene.opened.count + PAGE);
+    else if (card.group?.part) app.openPart(card.group.part);
     else if (card.group) app.act(card, card.group.shown ? "collapse" : "more");
     else if (focus) app.focus({ node: card.id, column });
     else app.select({ node: card.id, column }, card);
@@ -97,6 +108,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
       setCursor({ card: placed.card.id, part });
       press(placed, part);
     } else if (job) app.select({ node: job, column: null });
+    else if (part === "frame") app.openPart(scene.opened?.part.trail.at(-2));
     else if (wire) app.setPanel({ is: "wire", id: wire });
     else if (app.panel?.is === "wire") app.setPanel(null);
     else {
@@ -105,10 +117,15 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     }
   }
 
+  function onPointerMove({ target, buttons }: PointerEvent): void {
+    if (!buttons) setHovered((target as Element).closest("[data-card]")?.getAttribute("data-card") ?? null);
+  }
+
   function moveCursor(to: Stop | undefined): void {
     if (!to) return;
     lens.touched.current = true;
     setCursor(to);
+    setHovered(to.card);
     lens.move(revealing(lens.now(), to, size));
   }
 
@@ -124,6 +141,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     else if (event.key === "0") fit();
     else if (stop && (event.key === "Enter" || event.key === " " || event.key === "f"))
       press(stop.placed, stop.part, event.key === "f");
+    else if (event.key === "g" && stop?.placed.card.gapCount) press(stop.placed, "gaps");
     else if (stop?.placed.card.node && side >= 0) {
       press(stop.placed, `${stop.placed.card.hidden[side] ? "show" : "hide"} ${side ? "downstream" : "upstream"}`);
     } else return;
@@ -133,6 +151,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
   const undrawn = flow?.undrawn ? `; ${number(flow.undrawn)} within one column of bars not drawn` : "";
   return (
     <div class="canvas">
+      <Trail app={app} />
       <div class="stage">
         <div
           ref={viewport}
@@ -143,6 +162,8 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
           tabIndex={0}
           onClick={onClick}
           onKeyDown={onKeyDown}
+          onPointerMove={scene.isMap ? onPointerMove : undefined}
+          onPointerLeave={() => setHovered(null)}
         >
           {ready && (
             <>
@@ -152,8 +173,9 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
                 role="presentation"
                 style={{ transform: `translate(${Math.round(camera.x)}px, ${Math.round(camera.y)}px)` }}
               >
-                <g transform={`scale(${camera.k})`}>
+                <g transform={`scale(${camera.k})`} class={pointed && !flow ? "pointed" : undefined}>
                   {picture}
+                  {pointed && <OwnWires layout={layout} card={pointed} />}
                   {stop && (
                     <rect class="cursor" x={stop.x + 2} y={stop.y} width={stop.width - 4} height={stop.height} rx={6} />
                   )}
@@ -186,7 +208,10 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
 
 function firstStop(app: AppState, layout: Layout, seen: Box): Stop | undefined {
   const { cards } = layout;
-  const placed = cards.find((it) => it.card.state === "selected") ?? cards.find((it) => contains(seen, it)) ?? cards[0];
+  const placed =
+    cards.find((it) => it.card.state === "selected") ??
+    cards.find((it) => contains(layout.frame ?? seen, it)) ??
+    cards[0];
   return stopAt(cards, { card: placed?.card.id ?? "", part: columnPart(app.selected?.column ?? "") });
 }
 

@@ -19,7 +19,8 @@ import {
   TITLE_X,
 } from "../layout/card";
 import type { Placed } from "../layout/layout";
-import { counted, inTwoLines, shortened, textWidth } from "../layout/text";
+import { apart } from "../layout/names";
+import { counted, shortened, textWidth } from "../layout/text";
 import type { Tint } from "../state";
 import { actionPart, columnPart } from "./cursor";
 
@@ -31,9 +32,12 @@ export const Glyph = ({ d, x, y, class: name = "" }: { d: string; x: number; y: 
 );
 
 export function describe(card: Card): string {
-  const what = card.node ? `${card.node.id}, ${kindName(card.node.kind)}` : `Group ${card.title}, ${card.subtitle}`;
+  const what = card.node
+    ? `${card.node.id}, ${kindName(card.node.kind)}`
+    : `${card.group?.part ? "Part" : "Group"} ${card.title}, ${card.subtitle}`;
   const hidden = WAYS.flatMap((way, side) => (card.hidden[side] ? `${card.hidden[side]} hidden ${way}` : []));
-  return [what, LAYER_NAMES[card.layer], ...hidden].join(", ");
+  const doubts = [card.node?.disabled && "disabled", card.gapCount && counted(card.gapCount, "gap")];
+  return [what, LAYER_NAMES[card.layer], ...hidden, ...doubts].filter(Boolean).join(", ");
 }
 
 export function describeRow(row: Row): string {
@@ -41,20 +45,34 @@ export function describeRow(row: Row): string {
 }
 
 /** Drawn once for each layout, however often the window onto it moves. */
-export function CardView({ placed, names, tint }: { placed: Placed; names: number; tint: Tint | null }) {
-  return useMemo(() => (names ? drawName(placed, names, tint) : drawCard(placed, tint)), [placed, names, tint]);
+export function CardView(props: { placed: Placed; title: string[]; names: number; tint: Tint | null }) {
+  const { placed, title, names, tint } = props;
+  return useMemo(
+    () => (names ? drawName(placed, title, names, tint) : drawCard(placed, title, tint)),
+    [placed, title, names, tint],
+  );
 }
 
-function drawName({ card, x, y, width, height }: Placed, size: number, tint: Tint | null) {
+const classOf = ({ state, layer, node }: Card, tinted: unknown) =>
+  `card ${state} ${layer} ${tinted ? "tinted" : ""} ${node?.disabled ? "disabled" : ""}`;
+
+/** What stands in place of the subtitle while a tag colours the picture. */
+function tintNote(card: Card, tint: Tint | null): string | undefined {
   const exposure = tint?.places.get(keyOf(card.id, null));
-  const room = width - 8;
-  const lines = exposure ? [shortened(card.title, room, size, true), exposure] : inTwoLines(card.title, room, size);
+  const holders = tint ? (card.group?.members.filter((node) => tint.places.has(keyOf(node.id, null))).length ?? 0) : 0;
+  return holders ? `${holders} with ${tint?.tag}` : exposure && `${tint?.tag}, ${exposure}`;
+}
+
+function drawName({ card, x, y, width, height }: Placed, title: string[], size: number, tint: Tint | null) {
+  const exposure = card.group ? tintNote(card, tint) : tint?.places.get(keyOf(card.id, null));
+  const more = card.group
+    ? card.subtitle
+    : card.rows.find((row) => row.state === "selected" || row.state === "lit")?.name;
+  const note = exposure ?? (height >= (title.length + 1) * size * 1.15 ? more : undefined);
+  const lines = note ? [...title, shortened(note, width - 8, size)] : title;
   return (
-    <g
-      class={`card name ${card.state} ${card.layer} ${exposure ? "tinted" : ""}`}
-      data-card={card.id}
-      transform={`translate(${x} ${y})`}
-    >
+    <g class={`name ${classOf(card, exposure)}`} data-card={card.id} transform={`translate(${x} ${y})`}>
+      {card.group && <rect class="box" x={5} y={4} width={width - 10} height={height} rx={8} />}
       <rect class="box" width={width} height={height} rx={8} />
       <g class="head" data-part="" role="img" aria-label={describe(card)}>
         <title>{describe(card)}</title>
@@ -62,7 +80,7 @@ function drawName({ card, x, y, width, height }: Placed, size: number, tint: Tin
         {lines.map((line, index) => (
           <text
             key={index}
-            class={exposure && index ? "subtitle" : "title"}
+            class={index >= title.length ? "subtitle" : "title"}
             x={width / 2}
             y={height / 2 + size * (0.35 + index - (lines.length - 1) / 2)}
             style={{ fontSize: `${size}px` }}
@@ -72,22 +90,32 @@ function drawName({ card, x, y, width, height }: Placed, size: number, tint: Tin
         ))}
       </g>
       <Badges card={card} width={width} />
+      <GapBadge card={card} width={width} short />
     </g>
   );
 }
 
-function drawCard({ card, x, y, width, height }: Placed, tint: Tint | null) {
-  const exposure = tint?.places.get(keyOf(card.id, null));
-  const holders = tint ? (card.group?.members.filter((node) => tint.places.has(keyOf(node.id, null))).length ?? 0) : 0;
-  const note = holders ? `${holders} with ${tint?.tag}` : exposure && `${tint?.tag}, ${exposure}`;
+function drawCard({ card, x, y, width, height }: Placed, [title, wrapped]: string[], tint: Tint | null) {
+  const note = tintNote(card, tint);
   const closed = card.group && !card.group.shown;
   const room = width - TITLE_X - 9;
+  const names = apart(
+    card.rows,
+    (row) => row.name,
+    (row, name) => [
+      shortened(
+        name,
+        width -
+          2 * ROW_X -
+          rowMarks(row) -
+          (!row.tags.length && tint?.places.has(keyOf(card.id, row.name)) ? 16 : 0) +
+          1,
+        SIZES.row,
+      ),
+    ],
+  );
   return (
-    <g
-      class={`card ${card.state} ${card.layer} ${note ? "tinted" : ""}`}
-      data-card={card.id}
-      transform={`translate(${x} ${y})`}
-    >
+    <g class={classOf(card, note)} data-card={card.id} transform={`translate(${x} ${y})`}>
       {card.group && <rect class="box" x={5} y={4} width={width - 10} height={height} rx={8} />}
       <rect class="box" width={width} height={height} rx={8} />
       <g class="head" data-part="" role="img" aria-label={describe(card)}>
@@ -95,17 +123,18 @@ function drawCard({ card, x, y, width, height }: Placed, tint: Tint | null) {
         <rect width={width} height={HEADER - 2} rx={8} />
         <Glyph d={card.icon} x={11} y={9} class="kind" />
         <text class="title" x={TITLE_X} y={21.5}>
-          {shortened(card.title, room, SIZES.title, true)}
+          {title}
         </text>
-        <text class="subtitle" x={TITLE_X} y={36}>
-          {shortened(note || card.subtitle, room, SIZES.subtitle)}
+        <text class={wrapped ? "title" : "subtitle"} x={TITLE_X} y={36}>
+          {wrapped ?? shortened(note || (card.node?.disabled ? "disabled" : card.subtitle), room, SIZES.subtitle)}
         </text>
-        {closed && <Glyph d={MARK_ICONS.down} x={width - 22} y={9} class="quiet" />}
+        {closed && !card.group?.part && <Glyph d={MARK_ICONS.down} x={width - 22} y={9} class="quiet" />}
       </g>
       {card.rows.map((row, index) => (
         <RowView
           key={row.name}
           row={row}
+          name={names.get(row)?.[0]}
           y={rowTop(index)}
           width={width}
           exposure={tint?.places.get(keyOf(card.id, row.name))}
@@ -125,17 +154,18 @@ function drawCard({ card, x, y, width, height }: Placed, tint: Tint | null) {
         </g>
       ))}
       <Badges card={card} width={width} />
+      <GapBadge card={card} width={width} />
     </g>
   );
 }
 
-function RowView({ row, y, width, exposure }: { row: Row; y: number; width: number; exposure?: string }) {
+function RowView(props: { row: Row; name?: string; y: number; width: number; exposure?: string }) {
+  const { row, name, y, width, exposure } = props;
   const icons = [
     row.mark && markIcon(row.mark),
     row.key && MARK_ICONS.key,
     (row.tags.length > 0 || exposure) && MARK_ICONS.tag,
   ];
-  const room = width - 2 * ROW_X - rowMarks(row) - (exposure && !row.tags.length ? 16 : 0) + 1;
   const label = describeRow(row) + (exposure ? `, ${exposure}` : "");
   return (
     <g
@@ -148,11 +178,25 @@ function RowView({ row, y, width, exposure }: { row: Row; y: number; width: numb
       <title>{label}</title>
       <rect x={4} width={width - 8} height={ROW - 2} rx={5} />
       <text x={ROW_X} y={16.5}>
-        {shortened(row.name, room, SIZES.row)}
+        {name}
       </text>
       {icons.filter(Boolean).map((d, index) => (
         <Glyph key={d} d={d as string} x={width - 25 - index * 18} y={4} class={d === MARK_ICONS.tag ? "tag" : ""} />
       ))}
+    </g>
+  );
+}
+
+/** Where names are large, it has room for its number alone. */
+function GapBadge({ card, width, short }: { card: Card; width: number; short?: boolean }) {
+  if (!card.gapCount) return null;
+  const label = counted(card.gapCount, "gap");
+  const half = short ? 10 : Math.round(textWidth(label, 11, true) / 2 + 6);
+  return (
+    <g class="badge gaps" data-part="gaps" transform={`translate(${width - half - (card.node ? 14 : 4)} -1)`}>
+      <title>{`${label}: see why, and the remedy`}</title>
+      <rect x={-half} y={-8} width={half * 2} height={16} rx={8} />
+      <text y={4}>{short ? card.gapCount : label}</text>
     </g>
   );
 }

@@ -1,9 +1,11 @@
 /** The cards and wires that lie in a window onto the layout. */
 import { useMemo } from "preact/hooks";
-import { KIND_ICONS } from "../generated/theme";
-import { append, keyOf, type Node } from "../graph/graph";
+import { KIND_ICONS, MARK_ICONS } from "../generated/theme";
+import { append, type Node } from "../graph/graph";
+import type { Card } from "../layout/card";
 import { type Box, drawn, type Layout, type Point, type Route } from "../layout/layout";
-import type { Wire } from "../layout/scene";
+import { titlesOf } from "../layout/names";
+import { type Wire, weightOf } from "../layout/scene";
 import { counted, shortened, textWidth } from "../layout/text";
 import type { Tint } from "../state";
 import { CardView, Glyph } from "./card";
@@ -12,8 +14,6 @@ import { overlap } from "./framing";
 interface Props {
   layout: Layout;
   window: Box;
-  /** So far out that no text can be read: cards are plain boxes. */
-  far?: boolean;
   /** If not 0, each card shows its name alone, in this type size. */
   names?: number;
   tint: Tint | null;
@@ -23,15 +23,23 @@ interface Props {
 const STATES: Wire["state"][] = ["dim", "plain", "lit"];
 const CROWDED = 150;
 
-export function describeWire({ source, target, kind, links, rowLinks, edges }: Wire): string {
+export function describeWire(wire: Wire): string {
+  const why = wire.guesses
+    ? "a name was matched by a guess"
+    : wire.kind === "guess" && "several tables could supply it";
+  return why ? `${endsOf(wire)}. Not certain: ${why}.` : endsOf(wire);
+}
+
+function endsOf(wire: Wire): string {
+  const { source, target, kind, links, rowLinks } = wire;
   const [link, rowLink] = [links[0], rowLinks[0]];
   if (link) return `${source.title}.${link.sourceColumn} to ${target.title}.${link.targetColumn}`;
   if (rowLink) return `${source.title}.${rowLink.column} decides the rows of ${target.title}`;
-  const what = source.group || target.group ? counted(edges.length, "edge") : kind.replace("_", " ");
+  const what = source.group || target.group ? counted(weightOf(wire), "edge") : kind.replace("_", " ");
   return `${source.title} to ${target.title}: ${what}`;
 }
 
-export function Diagram({ layout, window, far, names = 0, tint, picked }: Props) {
+export function Diagram({ layout, window, names = 0, tint, picked }: Props) {
   const lines = useMemo(() => {
     const all = layout.routes.map((route) => {
       const steps = route.points.slice(1).map(({ 0: x, 1: y }, index) => {
@@ -39,53 +47,37 @@ export function Diagram({ layout, window, far, names = 0, tint, picked }: Props)
         const [width, height] = [Math.abs(x - fromX) + route.loop, Math.abs(y - fromY)];
         return { x: Math.min(x, fromX), y: Math.min(y, fromY), width, height };
       });
-      // Groups in one column feed each other both ways, and their arrowheads would all land on one spot.
-      const mutual = route.loop > 0 && route.wire.target.group !== undefined;
-      return { wire: route.wire, mutual, steps, shapes: drawn(route) };
+      // The arrowheads of weak wires would all land on one spot.
+      const headless = route.wire.weak && route.wire.state !== "lit";
+      return { wire: route.wire, headless, steps, shapes: drawn(route) };
     });
     return STATES.flatMap((state) => all.filter((line) => line.wire.state === state));
   }, [layout]);
   const labels = useMemo(() => jobLabels(layout.routes), [layout]);
+  const titles = useMemo(() => titlesOf(layout.cards, names, tint !== null), [layout, names, tint]);
   const seen = lines.filter((line) => line.steps.some((step) => overlap(step, window)));
   const cards = layout.cards.filter((placed) => overlap(placed, window));
 
-  if (far) {
-    return (
-      <g class="far">
-        {seen.map(({ wire, shapes }) => (
-          <path key={wire.id} class={wire.state} d={shapes[0]} />
-        ))}
-        {cards.map(({ card, x, y, width, height }) => (
-          <rect
-            key={card.id}
-            class={`${card.layer} ${card.state} ${tint?.places.has(keyOf(card.id, null)) ? "tinted" : ""}`}
-            data-card={card.id}
-            data-part=""
-            {...{ x, y, width, height }}
-          />
-        ))}
-      </g>
-    );
-  }
   return (
     <g class={`${lines.length > CROWDED ? "crowded" : ""} ${names ? "names" : ""}`}>
+      {layout.frame && <FrameView frame={layout.frame} />}
       <g>
-        {seen.map(({ wire, mutual, shapes: [line, head] }) => (
+        {seen.map(({ wire, headless, shapes: [line, head] }) => (
           <g
             key={wire.id}
-            class={`wire ${wire.state} is-${wire.kind} ${wire.id === picked ? "picked" : ""}`}
+            class={`wire ${wire.state} is-${wire.kind} ${wire.weak ? "weak" : ""} ${wire.guesses ? "guessed" : ""} ${wire.id === picked ? "picked" : ""}`}
             data-wire={wire.id}
           >
             <title>{describeWire(wire)}</title>
             <path class="reach" d={line} />
-            <path class="line" d={line} style={weightOf(wire)} />
-            {wire.kind !== "relationship" && !mutual && <path class="arrow" d={head} />}
+            <path class="line" d={line} style={strokeOf(wire)} />
+            {wire.kind !== "relationship" && !headless && <path class="arrow" d={head} />}
           </g>
         ))}
       </g>
       <g>
         {cards.map((placed) => (
-          <CardView key={placed.card.id} placed={placed} names={names} tint={tint} />
+          <CardView key={placed.card.id} placed={placed} title={titles.get(placed) ?? []} names={names} tint={tint} />
         ))}
       </g>
       <g>
@@ -117,14 +109,41 @@ export function Diagram({ layout, window, far, names = 0, tint, picked }: Props)
   );
 }
 
+/** A card's own wires, over the others. */
+export function OwnWires({ layout, card }: { layout: Layout; card: Card }) {
+  return layout.routes.map((route) => {
+    const { wire } = route;
+    if (wire.source !== card && wire.target !== card) return null;
+    const [line, head] = drawn(route);
+    return (
+      <g key={wire.id} class={`wire lit own ${wire.guesses ? "guessed" : ""}`}>
+        <path class="line" d={line} style={strokeOf(wire)} />
+        <path class="arrow" d={head} />
+      </g>
+    );
+  });
+}
+
 /** A wire between groups is as heavy as the edges that it stands for. */
-function weightOf({ source, target, edges }: Wire) {
-  if (!edges.length || !(source.group || target.group)) return undefined;
-  const weight = Math.log2(edges.length);
-  return {
-    strokeWidth: 1 + Math.max(0, weight - 2) * 0.4,
-    strokeOpacity: Math.min(1, (source.group && target.group ? 0.22 : 0.7) + Math.max(0, weight - 1.5) * 0.16),
-  };
+function strokeOf(wire: Wire) {
+  const isBundle = (wire.source.group || wire.target.group) && !wire.guesses;
+  return isBundle ? { strokeWidth: Math.min(5, 1.25 + Math.log2(weightOf(wire) || 1) * 0.45) } : undefined;
+}
+
+function FrameView({ frame: { name, ...box } }: { frame: NonNullable<Layout["frame"]> }) {
+  return (
+    <g class="frame">
+      <rect {...box} rx={12} />
+      <g data-part="frame" transform={`translate(${box.x} 0)`}>
+        <title>Close {name}</title>
+        <rect width={box.width} height={30} />
+        <Glyph d={MARK_ICONS.up} x={10} y={7} />
+        <text class="title" x={30} y={20}>
+          {shortened(name, box.width - 40, 13.5, true)}
+        </text>
+      </g>
+    </g>
+  );
 }
 
 /** One label for each piece of code, on the wires into each card that it writes. */

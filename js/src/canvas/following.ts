@@ -5,7 +5,7 @@ import { READABLE } from "../layout/text";
 import type { AppState } from "../state";
 import type { Lens } from "./camera";
 import { columnPart, stopAt } from "./cursor";
-import { areNames, contains, FAR, firstPicture, grown, revealing, seenBy, withLoops } from "./framing";
+import { areNames, contains, firstPicture, grown, onFrame, revealing, seenBy, withLoops } from "./framing";
 
 const MANY = 30;
 /** How far a badge or a label reaches beyond its box. */
@@ -17,7 +17,7 @@ const OVERHANG = 40;
  */
 export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens): boolean {
   const { view, pressed } = app;
-  const key = `${app.framing}${view.view}`;
+  const key = `${app.framing}${view.view}${app.scene.opened?.part.id}`;
   const last = useRef<{ layout: Layout; key: string; selected: string | null; size: Size } | null>(null);
   useLayoutEffect(() => {
     if (!size.width) return;
@@ -26,7 +26,8 @@ export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens
     const selected = layout.cards.find((it) => it.card.state === "selected");
     const chosenElsewhere = before?.selected !== view.selected && selected && pressed.current !== selected.card.id;
     if (!before || before.key !== key || chosenElsewhere || !lens.touched.current || view.view === "sankey") {
-      lens.move(firstPicture(withLoops(layout), selected, size));
+      const cards = withLoops(layout);
+      lens.move(layout.frame && !selected ? onFrame(layout.frame, cards, size) : firstPicture(cards, selected, size));
       lens.touched.current = false;
       pressed.current = null;
       return;
@@ -35,7 +36,7 @@ export function useFraming(app: AppState, layout: Layout, size: Size, lens: Lens
     const [old, now] = [before.layout, layout].map(({ cards }) => cards.find((it) => it.card.id === id));
     let camera = lens.now();
     // The names were large. Now that a card lists its columns, the same zoom would be too small to read.
-    if (now && camera.k < READABLE && camera.k >= FAR && areNames(before.layout.cards) && !areNames(layout.cards)) {
+    if (now && camera.k < READABLE && areNames(before.layout.cards) && !areNames(layout.cards)) {
       lens.move(firstPicture(withLoops(layout), now, size));
       lens.touched.current = !selected;
       return;

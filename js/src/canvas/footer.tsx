@@ -20,7 +20,8 @@ export function Footer({ app, note, children }: { app: AppState; note: string; c
     return { labels: nodes.filter(isLabel).length, noun: tables ? "table" : "node" };
   }, [graph]);
   const total = graph.total - labels + scene.cards.filter(({ node }) => node && isLabel(node)).length;
-  const size = `${scene.count < total ? `${number(scene.count)} of ` : ""}${counted(total, noun)}`;
+  const parts = scene.isMap && !scene.opened ? scene.cards.filter((card) => card.group).length : 0;
+  const size = `${scene.count < total ? `${number(scene.count)} of ` : ""}${counted(total, noun)}${parts ? ` in ${counted(parts, "part")}` : ""}`;
   const rows = useMemo(() => (view.view === "graph" ? scene.cards.flatMap((card) => card.rows) : []), [scene, view]);
   const marks = useMemo(() => MARKS.filter((mark) => rows.some((row) => row.mark === mark)), [rows]);
   const notice = app.backend.notice?.(graph);
@@ -54,6 +55,7 @@ export function Footer({ app, note, children }: { app: AppState; note: string; c
               Waiting for the kernel
             </span>
           )}
+          {parts > 0 && !note && <span>Open a part, or search</span>}
           {note && <span>{note}</span>}
           {tint && (
             <span class="tinted">

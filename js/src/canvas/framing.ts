@@ -13,9 +13,10 @@ export interface Camera {
 export const LANE_HEADER = 34;
 /** Down to this zoom, a card that shows its name alone can keep that 10 px high. A first picture is never smaller. */
 const NAMES_READABLE = 0.43;
-/** Below this zoom, text is too small to draw. */
-export const FAR = 0.33;
-export const ZOOM: [number, number] = [0.004, 2.5];
+/** Below this zoom even a card that lists columns shows its name alone. */
+export const FAR = 0.6;
+/** Further out no name could be read. The minimap shows the rest. */
+export const ZOOM: [number, number] = [0.34, 2.5];
 const PAD = { x: 16, top: LANE_HEADER + 8, bottom: 12 };
 
 export function around(boxes: Box[]): Box {
@@ -80,7 +81,8 @@ export function withLoops({ cards, routes }: Layout): Placed[] {
 }
 
 /** Whether the cards can be drawn as their names alone, with nothing lost that the reader asked for. */
-export const areNames = (cards: Placed[]) => cards.every((it) => it.card.node && !it.card.rows.length && !isBar(it));
+export const areNames = (cards: Placed[]) =>
+  cards.every((it) => (it.card.node || it.card.group?.part) && !it.card.rows.length && !isBar(it));
 
 /** The type size at which a name is 10 px high, or 0 where whole cards can be read. */
 export const nameSize = (k: number) => (k < READABLE ? Math.ceil(10.3 / Math.max(k, NAMES_READABLE)) : 0);
@@ -123,4 +125,15 @@ export function firstPicture(all: Placed[], selected: Box | undefined, size: Siz
   else if (whole.height * k > room) shown = { ...shown, y: within(whole, shown.y) };
   else shown = { ...shown, y: framed(whole, size, k).y };
   return revealing(shown, selected, size);
+}
+
+/** An open part's frame, as large as it can be, with room to its left for what feeds it. */
+export function onFrame(frame: Box, all: Placed[], size: Size): Camera {
+  const whole = around([frame, ...all]);
+  if (zoomToFit(whole, size) >= READABLE) return framed(whole, size, READABLE);
+  const room = (size.width - 2 * PAD.x) / READABLE;
+  const least = frame.width > room && areNames(all) ? zoomToFit({ ...frame, height: 1 }, size) : READABLE;
+  const width = Math.max(frame.width, Math.min(room, whole.width));
+  const x = Math.min(frame.x - (width - frame.width) * 0.7, whole.x + whole.width - width);
+  return framed({ ...frame, x: Math.max(whole.x, x), width }, size, Math.max(NAMES_READABLE, least));
 }

@@ -1,5 +1,6 @@
 /** The bars and bands of a Sankey diagram. */
 import { keyOf } from "../graph/graph";
+import { apart } from "../layout/names";
 import { BAR, barLabels, type Flow } from "../layout/sankey";
 import { shortened } from "../layout/text";
 import type { Tint } from "../state";
@@ -7,6 +8,11 @@ import { describe } from "./card";
 import { describeWire } from "./diagram";
 
 export function Sankey({ flow, tint, picked }: { flow: Flow; tint: Tint | null; picked?: string }) {
+  const titles = apart(
+    flow.cards,
+    (bar) => barLabels(bar.of, bar.columnName)[0],
+    (bar, name) => [shortened(name, bar.width - BAR, 13, true)],
+  );
   return (
     <g>
       {flow.bands.map(({ wire, d, backward }) => (
@@ -19,9 +25,10 @@ export function Sankey({ flow, tint, picked }: { flow: Flow; tint: Tint | null; 
           <title>{describeWire(wire) + (backward ? " (runs right to left)" : "")}</title>
         </path>
       ))}
-      {flow.cards.map(({ card, of, columnName, x, y, width, height }) => {
+      {flow.cards.map((bar) => {
+        const { card, of, columnName, x, y, width, height } = bar;
         const exposure = tint?.places.get(keyOf(of.id, columnName));
-        const [title, place] = barLabels(of, columnName);
+        const [, place] = barLabels(of, columnName);
         const subtitle = exposure ? `${tint?.tag}, ${exposure}` : place;
         const label = columnName ? `${columnName} of ${describe(of)}` : describe(of);
         return (
@@ -37,7 +44,7 @@ export function Sankey({ flow, tint, picked }: { flow: Flow; tint: Tint | null; 
             <title>{label}</title>
             <rect width={BAR} height={height} rx={2.5} />
             <text class="title" x={BAR + 6} y={height / 2 - 2}>
-              {shortened(title, width - BAR, 13, true)}
+              {titles.get(bar)}
             </text>
             <text class="subtitle" x={BAR + 6} y={height / 2 + 12}>
               {shortened(subtitle, width - BAR, 11.5)}

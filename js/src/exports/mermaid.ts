@@ -10,10 +10,11 @@ const SYNTAX = /(?<![a-zA-Z0-9])[-_. ]|[-_. ](?![a-zA-Z0-9])|[^-_. a-zA-Z0-9\xa1
 
 const inert = (text: string) => text.replace(SYNTAX, (found) => `#${Math.max(32, found.charCodeAt(0))};`);
 
-/** The nodes that have a card or stand in a group, in the graph's order. */
+/** The nodes that have a card, stand in a group or wait on a shelf, in the graph's order. */
 export function nodesShown(graph: Graph, scene: Scene, call: string): Node[] {
-  if (scene.cards.some((card) => card.group?.leftOut)) throw lacking(call);
-  const shown = new Set(scene.cards.flatMap((card) => card.node ?? card.group?.members ?? []));
+  if (scene.cards.some((card) => card.group?.leftOut) || (scene.shelved.length && graph.total > graph.nodes.size))
+    throw lacking(call);
+  const shown = new Set([...scene.shelved, ...scene.cards.flatMap((card) => card.node ?? card.group?.members ?? [])]);
   return [...graph.nodes.values()].filter((node) => shown.has(node));
 }
 

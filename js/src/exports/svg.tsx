@@ -8,7 +8,7 @@ import type { View } from "../generated/wire";
 import { caveatOf } from "../graph/gaps";
 import { type Graph, nameOf } from "../graph/graph";
 import { markIcon } from "../layout/card";
-import { layOut } from "../layout/layout";
+import { layoutOf } from "../layout/grid";
 import { flowOf } from "../layout/sankey";
 import type { Scene } from "../layout/scene";
 import { counted, number, shortened, textWidth } from "../layout/text";
@@ -73,7 +73,7 @@ export function svgOf({
 function Sheet({ scene, sankey, dark, first }: { scene: Scene; sankey: boolean; dark: boolean; first: string }) {
   const colour = (name: keyof typeof COLOURS) => COLOURS[name][dark ? 1 : 0];
   const flow = sankey ? flowOf(scene) : null;
-  const layout = flow ?? layOut(scene);
+  const layout = flow ?? layoutOf(scene);
   const undrawn = flow?.undrawn ? `; ${counted(flow.undrawn, "edge")} within a column not drawn` : "";
   const size = counted(scene.count, "node") + undrawn;
   const caption = `Lineage of ${scene.lit ? `${shortened(nameOf(scene.lit.start), 420, 12)}: ` : ""}${size}`;

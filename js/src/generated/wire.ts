@@ -44,7 +44,7 @@ export interface OutlineNode {
   kind: NodeKind;
   layer: Layer;
   domain?: string | null;
-  folder?: string | null;
+  part?: number | null;
   owner?: string | null;
   tags?: Array<string>;
   column_tags?: Array<string>;
@@ -54,6 +54,8 @@ export interface OutlineNode {
   beyond?: [number, number];
   cut?: [number, number];
   doubts?: Array<Doubt>;
+  gaps?: Array<number>;
+  disabled?: boolean;
 }
 
 export type OutlineEdge = [
@@ -80,9 +82,16 @@ export type PartEdge = [
   count: number,
 ];
 
+export type Guess = [
+  source: number,
+  target: number,
+  gap: number,
+];
+
 export interface LeftOut {
   layer: Layer;
   domain: string;
+  part: number | null;
   count: number;
 }
 
@@ -98,6 +107,7 @@ export interface WireWarning {
   message: string;
   file?: string | null;
   line?: number | null;
+  nodes?: Array<string>;
 }
 
 export interface WireGap {
@@ -109,6 +119,7 @@ export interface WireGap {
   affected?: number;
   file?: string | null;
   line?: number | null;
+  nodes?: Array<string>;
 }
 
 export type ColumnDoubt = [
@@ -120,7 +131,10 @@ export type ColumnDoubt = [
 export interface Outline {
   nodes: Array<OutlineNode>;
   edges: Array<OutlineEdge>;
+  parts?: Array<Part>;
+  guesses?: Array<Guess>;
   left_out?: Array<LeftOut>;
+  left_out_edges?: Array<PartEdge>;
   sources?: Array<Source>;
   source_count?: number;
   warnings?: Array<WireWarning>;
@@ -264,7 +278,7 @@ export type Carried = [
 
 export interface Wanted {
   nodes: Array<string>;
-  groups: Array<[string, string]>;
+  groups: Array<number>;
 }
 
 export interface CodeAsked {

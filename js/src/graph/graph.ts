@@ -12,6 +12,7 @@ import type {
   WireColumn,
   Write,
 } from "../generated/wire";
+import { type Part, partsOf } from "./parts";
 
 export type Way = "upstream" | "downstream";
 export const WAYS: readonly Way[] = ["upstream", "downstream"];
@@ -80,7 +81,7 @@ const unlinked = (it: OutlineNode): Node & Record<keyof OutlineNode, unknown> =>
   kind: it.kind,
   layer: it.layer,
   domain: it.domain,
-  folder: it.folder,
+  part: it.part,
   owner: it.owner,
   tags: it.tags,
   column_tags: it.column_tags,
@@ -90,6 +91,8 @@ const unlinked = (it: OutlineNode): Node & Record<keyof OutlineNode, unknown> =>
   beyond: it.beyond,
   cut: it.cut,
   doubts: it.doubts,
+  gaps: it.gaps,
+  disabled: it.disabled,
   upstream: [],
   downstream: [],
   uses: UNUSED,
@@ -101,6 +104,9 @@ export class Graph {
   readonly edges: Edge[] = [];
   /** How many nodes there are, with those that the outline leaves out. */
   readonly total: number;
+  readonly parts: Part[];
+  /** By `source\ttarget`, the rank of the gap behind each link that is a guess. */
+  readonly guesses = new Map<string, number>();
   private readonly writers = new Map<string, Write[]>();
   private readonly deciders = new Map<string, [column: string, write: Write][]>();
   private readonly idle = new Map<string, Idle[]>();
@@ -144,6 +150,8 @@ export class Graph {
     for (const use of detail.idle ?? []) append(this.idle, use[0], use);
     for (const use of detail.steering ?? []) append(this.steering, use[0], use);
     for (const doubt of detail.doubts ?? []) append(this.doubts, doubt[0], doubt);
+    for (const [from, to, gap] of outline.guesses ?? []) this.guesses.set(`${nodes[from]?.id}\t${nodes[to]?.id}`, gap);
+    this.parts = partsOf(outline);
     this.total = (outline.left_out ?? []).reduce((sum, group) => sum + group.count, nodes.length);
   }
 

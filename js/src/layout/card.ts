@@ -3,6 +3,7 @@ import { KIND_ICONS, LAYER_NAMES, MARK_ICONS, TRANSFORM_ICONS } from "../generat
 import type { Layer, NodeKind, Transform, WireColumn } from "../generated/wire";
 import { type Graph, type Node, STAR } from "../graph/graph";
 import type { Path } from "../graph/path";
+import { PAGE } from "./map";
 import type { Group } from "./scope";
 import { counted, number, textWidth } from "./text";
 
@@ -16,8 +17,6 @@ export const ROW_X = 12;
 export const SIZES = { title: 13.5, subtitle: 11.5, row: 13, action: 12 };
 const MIN_WIDTH = 132;
 const MAX_WIDTH = 236;
-/** How many members a group shows at each press. */
-export const PAGE = 20;
 
 export interface Row {
   name: string;
@@ -47,6 +46,9 @@ export interface Card {
   state: "selected" | "lit" | "plain" | "dim";
   /** How many upstream and downstream neighbours are out of the picture. */
   hidden: [number, number];
+  /** The ranks of the gaps at it that the browser knows, and how many there are. */
+  gaps: number[];
+  gapCount: number;
   width: number;
   height: number;
   /** Its height before anyone opened it. A layout places cards by this, so that opening one moves no other column. */
@@ -62,6 +64,8 @@ export interface Showing {
   listed: number;
   /** Leave room for columns that are not listed, so that opening the card does not widen it. */
   roomy: boolean;
+  /** What the names in its part start with, and its title leaves out. */
+  prefix?: string;
 }
 
 export const kindName = (kind: NodeKind) => kind.replace("ml-", "ML-").replace(/[-_]/, " ");
@@ -103,7 +107,7 @@ export function nodeCard(graph: Graph, node: Node, lit: Path | null, showing: Sh
   const state = lit?.start.node === node.id ? "selected" : !lit ? "plain" : lit.nodes.has(node.id) ? "lit" : "dim";
   if (lit?.columns.has(node.id) || lit?.rowLinks.some((link) => link.source === node.id))
     return { ...measured(graph, node, lit, showing), state };
-  const key = `${showing.preview} ${showing.listed} ${showing.roomy}`;
+  const key = `${showing.preview} ${showing.listed} ${showing.roomy} ${showing.prefix}`;
   const [before, kept] = offPath.get(node) ?? [];
   const card = kept && before === key ? kept : measured(graph, node, null, showing);
   offPath.set(node, [key, card]);
@@ -129,6 +133,7 @@ function measured(graph: Graph, node: Node, lit: Path | null, showing: Showing):
   };
   const actions = actionsFor(rows);
   const subtitle = [shortQualifier(node), ...(node.tags ?? []).slice(0, 2)].join(" · ");
+  const title = node.name.slice(showing.prefix?.length);
   const rowWidth = (row: Row) => ROW_X * 2 + textWidth(row.name, SIZES.row) + rowMarks(row);
   const room = showing.roomy ? all.map((row) => Math.min(rowWidth(row), 200)) : [];
   const first = atRest.findIndex((row) => row.state === "lit" || row.state === "selected");
@@ -137,13 +142,15 @@ function measured(graph: Graph, node: Node, lit: Path | null, showing: Showing):
     node,
     layer: node.layer,
     icon: KIND_ICONS[node.kind],
-    title: node.name,
+    title,
     subtitle,
     rows,
     actions,
     state: "plain",
     hidden: [0, 0],
-    width: widthOf(node.name, subtitle, [...room, ...(showing.roomy ? onPath : rows).map(rowWidth)]),
+    gaps: node.gaps ?? [],
+    gapCount: node.gaps?.length ?? 0,
+    width: widthOf(title, subtitle, [...room, ...(showing.roomy ? onPath : rows).map(rowWidth)]),
     height: heightOf(rows.length, actions.length),
     restHeight: heightOf(atRest.length, actionsFor(atRest).length),
     anchor: onPath.length ? rowTop(Math.max(first, 0)) + ROW / 2 - 1 : PORT,
@@ -153,10 +160,12 @@ function measured(graph: Graph, node: Node, lit: Path | null, showing: Showing):
 export function groupCard(group: Group, lit: Path | null): Card {
   const left = group.members.length + group.leftOut;
   const tables = group.members.every((node) => node.kind === "table" || node.kind === "view");
-  const title = group.domain || LAYER_NAMES[group.layer];
+  const title = group.name || LAYER_NAMES[group.layer];
+  const whole = group.part?.count === left ? group.part : undefined;
+  const gaps = [...new Set(group.members.flatMap((node) => node.gaps ?? []))].sort((a, b) => a - b);
   const subtitle = group.shown
     ? `${number(group.shown)} of ${number(left + group.shown)} shown`
-    : counted(left, tables ? "table" : "item");
+    : (whole?.about ?? counted(left, tables ? "table" : "item"));
   const actions: Action[] = [];
   if (group.shown && left > PAGE) actions.push({ does: "more", label: `${PAGE} more` });
   if (group.shown && left) actions.push({ does: "all", label: `Show all ${number(left + group.shown)}` });
@@ -173,7 +182,9 @@ export function groupCard(group: Group, lit: Path | null): Card {
     actions,
     state: lit ? (onPath ? "lit" : "dim") : "plain",
     hidden: [0, 0],
-    width: widthOf(`${title}    `, subtitle, []),
+    gaps,
+    gapCount: whole?.gaps ?? gaps.length,
+    width: widthOf(group.part ? title : `${title}    `, subtitle, []),
     height: heightOf(0, actions.length),
     restHeight: heightOf(0, 0),
     anchor: PORT,

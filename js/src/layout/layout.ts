@@ -57,6 +57,8 @@ export interface Layout {
   lanes: Lane[];
   width: number;
   height: number;
+  /** Around the cards of the open part. */
+  frame?: Box & { name: string };
 }
 
 /** Wires that leave one card in one direction share a track, with a strand for each row that they leave from. */
@@ -68,11 +70,9 @@ export function layOut(scene: Scene): Layout {
   const columnOf = columnsOf(scene);
   const count = [...columnOf.values()].reduce((most, column) => Math.max(most, column + 1), 0);
   const columns = Array.from({ length: count }, (): Slot[] => []);
-  const rankOf = domainRanks(scene);
   const slotOf = new Map<Card, Slot>();
   scene.cards.forEach((card, index) => {
-    const band = scene.banded ? rankOf(card) * 2 + (card.group ? 0 : 1) : 0;
-    const slot = { ...emptySlot(band, index), isCard: true, height: card.restHeight, anchor: card.anchor };
+    const slot = { ...emptySlot(index), isCard: true, height: card.restHeight, anchor: card.anchor };
     slotOf.set(card, slot);
     columns[columnOf.get(card) ?? 0]?.push(slot);
   });
@@ -85,7 +85,7 @@ export function layOut(scene: Scene): Layout {
   for (const [card, slot] of slotOf) slot.height = card.height;
   const height = columns.reduce((most, column) => Math.max(most, pushDown(column, top)), 0);
 
-  const gap = count <= 4 ? (scene.banded ? 120 : 88) : scene.cards.length > 40 ? 64 : 44;
+  const gap = count <= 4 ? 88 : scene.cards.length > 40 ? 64 : 44;
   const widths = columns.map(() => 0);
   for (const [card, column] of columnOf) widths[column] = Math.max(widths[column] ?? 0, card.width);
   const lefts = [MARGIN];
@@ -127,12 +127,6 @@ export function layOut(scene: Scene): Layout {
   return { cards, routes, lanes: lanesOf(cards, gap, width), width, height };
 }
 
-/** The place of a card's domain among those that have a group, or -1. */
-export function domainRanks({ cards }: Scene): (card: Card) => number {
-  const domains = [...new Set(cards.flatMap((card) => card.group?.domain ?? []))].sort();
-  return (card) => domains.indexOf(card.group?.domain ?? card.node?.domain ?? card.node?.folder ?? "");
-}
-
 /** Tie neighbouring slots together, through a track in each column that a wire crosses. */
 function addTracks(scene: Scene, columnOf: Map<Card, number>, slotOf: Map<Card, Slot>, columns: Slot[][]) {
   const shared = new Map<string, Track>();
@@ -146,7 +140,7 @@ function addTracks(scene: Scene, columnOf: Map<Card, number>, slotOf: Map<Card, 
     for (let column = start + step; column !== end; column += step) {
       const key = `${column} ${wire.source.id}`;
       const track = shared.get(key) ?? {
-        ...emptySlot(source.band, scene.cards.indexOf(wire.source) + 0.5),
+        ...emptySlot(scene.cards.indexOf(wire.source) + 0.5),
         strands: [],
       };
       if (!shared.has(key)) columns[column]?.push(track);

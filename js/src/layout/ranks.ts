@@ -7,13 +7,14 @@ import type { Scene } from "./scene";
 
 export const LAYERS = Object.keys(LAYER_NAMES) as Layer[];
 
-export function columnsOf({ cards, wires, banded }: Scene): Map<Card, number> {
+/** With `asOne`, the cards share one lane and groups take part in its order. */
+export function columnsOf({ cards, wires }: Pick<Scene, "cards" | "wires">, asOne = false): Map<Card, number> {
   const next = new Map<Card, Card[]>();
   const waiting = new Map(cards.map((card) => [card, 0]));
   for (const { source, target, kind } of wires) {
     // Groups feed one another in every direction, so no order among them would mean anything.
-    const unordered = banded ? source.group || target.group : source.group && target.group;
-    if (source === target || source.layer !== target.layer || kind === "relationship" || unordered) continue;
+    const unordered = !asOne && (source.layer !== target.layer || (source.group && target.group));
+    if (source === target || kind === "relationship" || unordered) continue;
     if (next.get(source)?.includes(target)) continue;
     append(next, source, target);
     waiting.set(target, (waiting.get(target) ?? 0) + 1);
@@ -39,6 +40,7 @@ export function columnsOf({ cards, wires, banded }: Scene): Map<Card, number> {
     }
   }
 
+  if (asOne) return ranks;
   const columns = new Map<Card, number>();
   let first = 0;
   for (const layer of LAYERS) {

@@ -4,9 +4,9 @@
  */
 import { append } from "../graph/graph";
 import { type Card, portOf, shortQualifier } from "./card";
-import { domainRanks, type Layout, lanesOf, MARGIN, type Placed, type Point, type Size } from "./layout";
+import { type Layout, lanesOf, MARGIN, type Placed, type Point, type Size } from "./layout";
 import { columnsOf } from "./ranks";
-import type { Scene, Wire } from "./scene";
+import { type Scene, type Wire, weightOf } from "./scene";
 import { arrange, emptySlot, type Slot, tie } from "./stack";
 import { READABLE, textWidth } from "./text";
 
@@ -103,10 +103,9 @@ function stationsOf(scene: Scene, byColumn: boolean) {
   const count = [...columnOf.values()].reduce((most, column) => Math.max(most, column), 0) + 1;
   const columns = Array.from({ length: count }, (): Station[] => []);
   const stations = new Map<string, Station>();
-  const rankOf = domainRanks(scene);
 
   function slot(column: number, card: Card, isCard: boolean, name: string | null = null): Station {
-    const empty = emptySlot(scene.banded ? rankOf(card) : 0, columns[column]?.length ?? 0);
+    const empty = emptySlot(columns[column]?.length ?? 0);
     const made: Station = { ...empty, isCard, column, card, name, edges: [0, 0], bar: { x: 0, y: 0, height: 0 } };
     columns[column]?.push(made);
     return made;
@@ -126,7 +125,7 @@ function stationsOf(scene: Scene, byColumn: boolean) {
   for (const wire of scene.wires) {
     const ends = [station(wire.source, wire.from), station(wire.target, wire.to)].sort((a, b) => a.column - b.column);
     const [first, last] = ends as [Station, Station];
-    const value = wire.source.group || wire.target.group ? Math.max(1, wire.edges.length + wire.links.length) : 1;
+    const value = wire.source.group || wire.target.group ? Math.max(1, weightOf(wire) + wire.links.length) : 1;
     // A band that skips columns gets a blank station in each, so that it passes no bar.
     for (let left = first; left.column < last.column; ) {
       const right = left.column + 1 === last.column ? last : slot(left.column + 1, wire.source, false);

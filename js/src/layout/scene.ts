@@ -2,8 +2,10 @@
 import type { EdgeKind, View } from "../generated/wire";
 import { type Edge, farEnd, type Graph, type Link, type Node, WAYS } from "../graph/graph";
 import { type Path, pathOf, type RowLink } from "../graph/path";
-import { type Card, groupCard, nodeCard, portOf } from "./card";
-import { type Choices, scopeOf } from "./scope";
+import { type Card, groupCard, nodeCard, PORT, portOf } from "./card";
+import type { Opened } from "./map";
+import { sharedPrefix } from "./names";
+import { type Choices, type Scope, scopeOf } from "./scope";
 
 /** In a picture of so few cards, each lists some columns unasked. */
 const FEW_CARDS = 12;
@@ -24,7 +26,15 @@ export interface Wire {
   edges: Edge[];
   links: Link[];
   rowLinks: RowLink[];
+  /** How many more edges it stands for, which only the kernel holds. */
+  leftOut: number;
+  /** On the map: it is drawn faintly, since both of its cards have heavier ones. */
+  weak?: boolean;
+  /** Where all that it stands for rests on names that were guessed: the ranks of the gaps that say why. */
+  guesses?: number[];
 }
+
+export const weightOf = (wire: Wire) => wire.edges.length + wire.leftOut;
 
 export interface Scene {
   cards: Card[];
@@ -32,9 +42,10 @@ export interface Scene {
   /** The path of the selection. */
   lit: Path | null;
   focus?: Card;
-  /** An overview in groups: each domain keeps its place in every lane. */
-  banded: boolean;
-  /** How many nodes the cards stand for. */
+  isMap: boolean;
+  opened?: Opened;
+  shelved: Node[];
+  /** How many nodes the cards and shelves stand for. */
   count: number;
 }
 
@@ -50,8 +61,12 @@ export function sceneOf(graph: Graph, view: View, explored: Explored = UNTOUCHED
     const target = graph.find(name);
     return target && pathOf(graph, target, view.direction, view.depth);
   });
-  const { nodes, groups } = scopeOf(graph, view, focus, lit, explored);
-  const preview = !lit?.start.column && !groups.length && nodes.length <= FEW_CARDS ? PREVIEW : 0;
+  const scope = scopeOf(graph, view, focus, lit, explored);
+  const { nodes, groups, opened, shelved = [], isMap = false } = scope;
+  const framed = nodes.filter((node) => opened?.inside.has(node.id));
+  // Only a prefix that reads as the name of a part: `orders_` is what tells `orders_eu` from any other table.
+  const shared = sharedPrefix(framed.map((node) => node.name)).match(/^.*?__/)?.[0];
+  const preview = !lit?.start.column && !groups.length && !isMap && nodes.length <= FEW_CARDS ? PREVIEW : 0;
   const cardOf = new Map<string, Card>();
   const cards = groups.map((group) => groupCard(group, lit));
   for (const card of cards) for (const node of card.group?.members ?? []) cardOf.set(node.id, card);
@@ -59,20 +74,65 @@ export function sceneOf(graph: Graph, view: View, explored: Explored = UNTOUCHED
     const open = explored.open.get(node.id);
     const picked = open === undefined && lit?.start.node === node.id && lit.start.column === null;
     const listed = open ? Number.POSITIVE_INFINITY : picked ? SELECTED_PREVIEW : preview;
-    const card = nodeCard(graph, node, lit, { preview, listed, roomy: !focus?.start.column });
+    const prefix = opened?.inside.has(node.id) ? shared : undefined;
+    const card = nodeCard(graph, node, lit, { preview, listed, roomy: !focus?.start.column && !isMap, prefix });
     cards.push(card);
     cardOf.set(node.id, card);
   }
   for (const card of cards) if (card.node) card.hidden = hiddenAround(card.node, cardOf);
-  const count = groups.reduce((sum, group) => sum + group.leftOut, cardOf.size);
-  return {
-    cards,
-    wires: wiresOf(graph, cardOf, lit),
-    lit,
-    focus: cardOf.get(focus?.start.node ?? ""),
-    banded: !focus && groups.length > 0,
-    count,
-  };
+  const count = groups.reduce((sum, group) => sum + group.leftOut, cardOf.size + shelved.length);
+  let wires = wiresOf(graph, cardOf, lit);
+  for (const wire of graph.guesses.size ? wires : []) markGuess(graph, wire);
+  if (isMap) wires = mapWires(graph, scope, cards, wires, lit);
+  return { cards, wires, lit, focus: cardOf.get(focus?.start.node ?? ""), isMap, opened, shelved, count };
+}
+
+function markGuess(graph: Graph, wire: Wire): void {
+  const ends = [...wire.links, ...wire.edges.map(({ source, target }) => ({ source: source.id, target: target.id }))];
+  const ranks = ends.map(({ source, target }) => graph.guesses.get(`${source}\t${target}`) ?? -1);
+  if (ranks.length && !ranks.includes(-1)) wire.guesses = [...new Set(ranks)];
+}
+
+/** Add the edges that only the kernel holds, and mark the weak wires. While a part is open, only its own are drawn. */
+function mapWires(graph: Graph, { opened, standIn }: Scope, cards: Card[], all: Wire[], lit: Path | null): Wire[] {
+  const byPart = new Map(cards.map((card) => [card.group?.part, card]));
+  const byEnds = new Map(all.map((wire) => [wire.source.id + wire.target.id, wire]));
+  for (const [from, to, count] of graph.slice.outline.left_out_edges ?? []) {
+    const [source, target] = [graph.parts[from], graph.parts[to]].map(
+      (part) => part && standIn && byPart.get(standIn(part)),
+    );
+    if (!source || !target || source === target) continue;
+    const id = source.id + target.id;
+    const wire = byEnds.get(id) ?? emptyWire(id, source, target, PORT, PORT, "lineage", lit ? "dim" : "plain");
+    if (!byEnds.has(id)) all.push(wire);
+    byEnds.set(id, wire);
+    wire.leftOut += count;
+  }
+  const isInside = (card: Card) => !opened || opened.inside.has(card.id);
+  const wires = all.filter(({ source, target, state }) => isInside(source) || isInside(target) || state === "lit");
+  const [heaviestOut, heaviestIn] = [new Map<Card, Wire>(), new Map<Card, Wire>()];
+  for (const wire of [...wires].sort((a, b) => weightOf(a) - weightOf(b))) {
+    heaviestOut.set(wire.source, wire);
+    heaviestIn.set(wire.target, wire);
+  }
+  for (const wire of wires) {
+    const { source, target } = wire;
+    wire.weak = !(source.node && target.node) && heaviestOut.get(source) !== wire && heaviestIn.get(target) !== wire;
+  }
+  for (const card of cards) if (!isInside(card) && !heaviestOut.has(card) && !heaviestIn.has(card)) card.state = "dim";
+  return wires;
+}
+
+function emptyWire(
+  id: string,
+  source: Card,
+  target: Card,
+  from: number,
+  to: number,
+  kind: Wire["kind"],
+  state: Wire["state"],
+): Wire {
+  return { id, source, target, from, to, kind, state, edges: [], links: [], rowLinks: [], leftOut: 0 };
 }
 
 function hiddenAround(node: Node, cardOf: Map<string, Card>): [number, number] {
@@ -97,8 +157,7 @@ function wiresOf(graph: Graph, cardOf: Map<string, Card>, lit: Path | null): Wir
     if (onPath) joined.add(`${source.id}\t${target.id}`);
     else if (joined.has(`${source.id}\t${target.id}`)) return undefined;
     const state = onPath ? "lit" : lit ? "dim" : "plain";
-    if (!wires.has(id))
-      wires.set(id, { id, source, target, from, to, kind, state, edges: [], links: [], rowLinks: [] });
+    if (!wires.has(id)) wires.set(id, emptyWire(id, source, target, from, to, kind, state));
     return wires.get(id);
   }
 

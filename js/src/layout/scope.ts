@@ -1,11 +1,14 @@
 /** Which nodes a view shows, and which of them stand in groups. */
 import type { Layer, View } from "../generated/wire";
 import { farEnd, type Graph, type Node, WAYS, type Way } from "../graph/graph";
+import type { Part } from "../graph/parts";
 import { type Path, waysOf } from "../graph/path";
 import { neighbours, traceNodes } from "../graph/trace";
+import { FILTERS } from "../view";
+import { mapScope, type Opened } from "./map";
 
-/** With more nodes than this a picture cannot be read, so it opens as groups. */
-const GROUP_ABOVE = 60;
+/** With more nodes than this a picture cannot be read, so most of them stand in groups. */
+export const GROUP_ABOVE = 60;
 /** How many nodes of a long path stay cards while the rest are grouped. */
 const NEAREST = 30;
 /** How many other neighbours a focused column's table may have and still show them. */
@@ -21,7 +24,9 @@ export interface Fold {
 export interface Group {
   id: string;
   layer: Layer;
-  domain: string;
+  name: string;
+  /** On the map, the part that it stands for. */
+  part?: Part;
   /** Those that the group's card stands for: all of them, less the ones shown as cards. */
   members: Node[];
   shown: number;
@@ -33,12 +38,21 @@ export interface Scope {
   /** In the order in which a layout starts out. */
   nodes: Node[];
   groups: Group[];
+  /** Those that wait on a shelf, and so have no card. */
+  shelved?: Node[];
+  opened?: Opened;
+  /** On the map, the part whose card stands for an innermost part. */
+  standIn?(part: Part): Part;
+  /** Most cards are parts, or one is open. */
+  isMap?: boolean;
 }
 
 export interface Choices {
   folds: Fold[];
   /** How many members of each open group are shown. */
   groups: ReadonlyMap<string, number>;
+  /** The id of the part that is open on the map. */
+  part?: string;
 }
 
 export function scopeOf(graph: Graph, view: View, focus: Path | null, lit: Path | null, choices: Choices): Scope {
@@ -55,8 +69,12 @@ export function scopeOf(graph: Graph, view: View, focus: Path | null, lit: Path 
   for (const node of followed.filter(passes)) shown.add(node);
   for (const node of shown) if (isLabel(node) && !starts.includes(node)) shown.delete(node);
 
-  const cards = new Set([...starts, ...followed, ...(focus ? known(nearest(focus)) : [])]);
   const grouped = shown.size > GROUP_ABOVE;
+  const inParts = !focus && graph.parts.length > 0 && (grouped || !FILTERS.some((it) => view[it].length));
+  const loose = inParts ? [...shown].filter((node) => node.part === undefined).length : 0;
+  const isMap = inParts && graph.parts.filter((part) => !part.trail[1] && !part.shelf).length > loose;
+  const kept = isMap && lit?.start.column ? [] : followed;
+  const cards = new Set([...starts, ...kept, ...(focus ? known(nearest(focus)) : [])]);
   for (const { node: id, way, open } of choices.folds) {
     const node = graph.nodes.get(id);
     if (!node || !shown.has(node)) continue;
@@ -68,8 +86,20 @@ export function scopeOf(graph: Graph, view: View, focus: Path | null, lit: Path 
         if (other !== node && !starts.includes(other)) shown.delete(other);
     }
   }
-  if (!grouped) return { nodes: [...shown], groups: [] };
-  return inGroups(graph, view, [...shown], cards, focus, choices.groups);
+  if (inParts) {
+    const open = openPart(graph, choices, isMap ? starts[0] : undefined);
+    const scope = mapScope(graph, view, [...shown], cards, open, choices.groups.get(open?.id ?? ""));
+    return { ...scope, isMap: isMap || open !== undefined };
+  }
+  return grouped ? inGroups(graph, [...shown], cards, focus, choices.groups) : { nodes: [...shown], groups: [] };
+}
+
+/** The one that the reader opened, unless the selection lies in another. */
+function openPart(graph: Graph, choices: Choices, selected?: Node): Part | undefined {
+  const chosen = graph.parts.find((part) => part.id === choices.part);
+  const own = graph.parts[selected?.part ?? -1];
+  const isFlat = chosen && own?.trail.includes(chosen) && choices.groups.get(chosen.id) === Number.POSITIVE_INFINITY;
+  return own && !own.trail[0]?.shelf && !isFlat ? own : chosen;
 }
 
 /** Code that only writes is drawn as a label on its edges. */
@@ -112,34 +142,31 @@ function nearest(path: Path): string[] {
 
 function inGroups(
   graph: Graph,
-  view: View,
   shown: Node[],
   cards: Set<Node>,
   focus: Path | null,
   open: ReadonlyMap<string, number>,
 ): Scope {
   const groups = new Map<string, Group>();
-  function groupOf(layer: Layer, domain: string, upstream: boolean): Group {
+  function groupOf(layer: Layer, name: string, upstream: boolean): Group {
     // What lies above a focus and what lies below it never share a group, or the group would lie on both sides.
-    const id = `\n${layer}\n${domain}\n${upstream ? "up" : ""}`;
-    const group = groups.get(id) ?? { id, layer, domain, members: [], shown: 0, leftOut: 0 };
+    const id = `\n${layer}\n${name}\n${upstream ? "up" : ""}`;
+    const group = groups.get(id) ?? { id, layer, name, members: [], shown: 0, leftOut: 0 };
     groups.set(id, group);
     return group;
   }
   const nodes: Node[] = [];
   for (const node of shown) {
     if (cards.has(node)) nodes.push(node);
-    else groupOf(node.layer, node.domain ?? node.folder ?? "", (focus?.nodes.get(node.id) ?? 0) < 0).members.push(node);
-  }
-  if (!focus && !view.kinds.length && !view.tags.length && !view.jobs.length) {
-    for (const { layer, domain, count } of graph.slice.outline.left_out ?? []) {
-      const passes =
-        (!view.layers.length || view.layers.includes(layer)) && (!view.domains.length || view.domains.includes(domain));
-      if (passes) groupOf(layer, domain, false).leftOut = count;
-    }
+    else
+      groupOf(
+        node.layer,
+        graph.parts[node.part ?? -1]?.trail[0]?.name ?? "",
+        (focus?.nodes.get(node.id) ?? 0) < 0,
+      ).members.push(node);
   }
   for (const group of groups.values()) {
-    const alone = group.members.length === 1 && !group.leftOut;
+    const alone = group.members.length === 1;
     const out = group.members.splice(0, alone ? 1 : (open.get(group.id) ?? 0));
     group.shown = out.length;
     for (const node of out) nodes.push(node);

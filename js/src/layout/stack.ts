@@ -6,8 +6,6 @@ export interface Slot {
   height: number;
   /** The height, from its top, that should line up with its neighbours'. */
   anchor: number;
-  /** Slots of a lower band stay above those of a higher one. */
-  band: number;
   /** Its neighbours in the columns to its left and right, each with how hard it pulls. */
   left: Map<Slot, number>;
   right: Map<Slot, number>;
@@ -22,12 +20,11 @@ const SWEEPS: Side[] = ["left", "right", "left", "right", "left"];
 
 export const spaceBetween = (a: Slot, b: Slot) => (a.isCard && b.isCard ? 18 : a.isCard || b.isCard ? 11 : 6);
 
-export function emptySlot(band: number, position: number): Slot {
+export function emptySlot(position: number): Slot {
   return {
     isCard: false,
     height: 0,
     anchor: 0,
-    band,
     left: new Map(),
     right: new Map(),
     strongest: { left: 0, right: 0 },
@@ -60,7 +57,7 @@ export function gather(columns: Slot[][], centre: number): void {
 
 function sortBy(column: Slot[], key: (slot: Slot) => number): void {
   const keys = new Map(column.map((slot) => [slot, key(slot)]));
-  column.sort((a, b) => a.band - b.band || (keys.get(a) ?? 0) - (keys.get(b) ?? 0));
+  column.sort((a, b) => (keys.get(a) ?? 0) - (keys.get(b) ?? 0));
   column.forEach((slot, index) => {
     slot.position = (index + 0.5) / column.length;
   });

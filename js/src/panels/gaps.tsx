@@ -11,7 +11,11 @@ export function Gaps({ app, only }: { app: AppState; only?: number[] }) {
   const { gaps = [], gap_count: count = 0, warning_count: warnings = 0, coverage } = app.graph.slice.outline;
   const shown = only ? only.flatMap((rank) => gaps[rank] ?? []) : gaps;
   return (
-    <Sheet title="Gaps" beside={only ? "of the selection" : coverage} close={() => app.setPanel(null)}>
+    <Sheet
+      title="Gaps"
+      beside={only ? `of ${(app.panel?.is === "gaps" && app.panel.of) || "the selection"}` : coverage}
+      close={() => app.setPanel(null)}
+    >
       <p class="muted">
         {count
           ? "Each may make an answer wrong or short. The costliest comes first."
@@ -32,7 +36,7 @@ export function Gaps({ app, only }: { app: AppState; only?: number[] }) {
   );
 }
 
-function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
+export function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
   const { code, message, advice, entries, count = 1, affected = 0, file, line } = gap;
   const more = count > 1 && file ? ` and ${counted(count - 1, "more place")}` : "";
   return (
@@ -43,6 +47,7 @@ function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
       </div>
       <p class="prose">{message}</p>
       <p class="place">{breakable(place(file, line) + more)}</p>
+      <At app={app} nodes={gap.nodes} />
       <div class="line">
         <span>{advice}</span>
         <button
@@ -57,6 +62,15 @@ function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
       {entries && <code>{entries}</code>}
     </div>
   );
+}
+
+/** The way from a gap or a warning to its cards. */
+export function At({ app, nodes = [] }: { app: AppState; nodes?: string[] }) {
+  return nodes.map((node) => (
+    <p key={node} class="place">
+      at <Goto app={app} to={{ node, column: null }} />
+    </p>
+  ));
 }
 
 /** `what` is the selection's origin or impact. */

@@ -7,18 +7,19 @@ const KEYS: [string, string][] = [
   ["Arrows", "Move among cards and columns"],
   ["Enter", "Select, or open"],
   ["f", "Focus here (or double-click)"],
+  ["g", "The gaps of a card"],
   ["[ and ]", "Show or hide upstream, downstream"],
   ["Shift+arrows", "Pan (or drag)"],
   ["+ and -", "Zoom (or Ctrl+wheel)"],
   ["0", "Fit everything"],
   ["Alt+left, right", "Back, forward"],
-  ["Esc", "Close, or clear the selection"],
+  ["Esc", "Close, clear the selection, or leave a part"],
 ];
 
 const LINES: [string, string][] = [
   ["lit is-value", "A value's path"],
   ["lit is-rows", "A column that decides rows"],
-  ["lit is-guess", "A guess between several tables"],
+  ["lit is-guess", "A guess. Click it to see why"],
   ["is-lineage", "Data flows between two nodes"],
   ["is-defines", "Defines, composes or contains"],
   ["is-relationship", "A relationship, never traced"],

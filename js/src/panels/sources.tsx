@@ -2,6 +2,7 @@
 import type { Freshness } from "../generated/wire";
 import { counted, number } from "../layout/text";
 import type { AppState } from "../state";
+import { At } from "./gaps";
 import { capital } from "./menu";
 import { breakable, List, place, Sheet } from "./parts";
 
@@ -66,11 +67,12 @@ export function Warnings({ app }: { app: AppState }) {
   return (
     <Sheet title="Warnings" beside={number(count)} close={() => app.setPanel(null)}>
       <List items={warnings}>
-        {({ code, message, file, line }) => (
+        {({ code, message, file, line, nodes }) => (
           <div class="hop">
             <span class="strong warn">{code}</span>
             <p class="prose">{message}</p>
             <p class="place">{breakable(place(file, line))}</p>
+            <At app={app} nodes={nodes} />
           </div>
         )}
       </List>

@@ -1,11 +1,14 @@
 /** The pane for an edge: what it carries, and where that was read. */
 import type { Wire } from "../layout/scene";
+import { counted } from "../layout/text";
 import type { AppState } from "../state";
+import { GapEntry } from "./gaps";
 import { FormulaView } from "./origin";
 import { EdgeEvidence, Filtered, Goto, List, Sheet } from "./parts";
 
 export function WireSheet({ app, wire }: { app: AppState; wire: Wire }) {
   const { source, target, links, rowLinks, edges } = wire;
+  const { gaps = [] } = app.graph.slice.outline;
   const from = (node: string, column: string | null) => (
     <p class="place">
       from <Goto app={app} to={{ node, column }} />
@@ -17,6 +20,13 @@ export function WireSheet({ app, wire }: { app: AppState; wire: Wire }) {
       title={`${source.title} to ${target.title}`}
       close={() => app.setPanel(null)}
     >
+      {wire.kind === "guess" && <p class="caution">A guess: several tables could supply this column.</p>}
+      <List title="A name was matched by a guess" items={wire.guesses?.flatMap((rank) => gaps[rank] ?? []) ?? []}>
+        {(gap) => <GapEntry app={app} gap={gap} />}
+      </List>
+      {wire.leftOut > 0 && (
+        <p class="muted">{counted(wire.leftOut, "edge")} not listed. Open either part for its own.</p>
+      )}
       <List items={links}>
         {(link) => (
           <>

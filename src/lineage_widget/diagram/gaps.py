@@ -1,6 +1,6 @@
 """The gaps for a browser, and where each lies, so that it can tell which ones a walk of its own passes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import Final
 
@@ -12,19 +12,28 @@ from lineage_widget.model.records import STAR, Diagnostic, copy_as
 from lineage_widget.queries.gap_sites import RIM_CODE, gaps_at
 from lineage_widget.queries.gaps import all_causes, cause_of
 from lineage_widget.queries.lookup import Target, per_graph
+from lineage_widget.queries.route import guessed_names
 from lineage_widget.queries.rows import truncate
 from lineage_widget.queries.trace import WAYS, Way
 
 _GAP_BYTES: Final = 100_000
 #: A table that every unread file names would otherwise fill the slice. The costliest are enough to mark an answer.
 _MOST_AT_A_PLACE: Final = 8
+_LINKED: Final = 3
 
 
 @per_graph
 def listed_gaps(graph: Graph) -> tuple[WireGap, ...]:
     gaps = [
-        copy_as(WireGap, gap, message=truncate(gap.message, 600), advice=remedy.lead(), entries=remedy.sample())
-        for gap, remedy, _ in all_causes(graph)[:500]
+        copy_as(
+            WireGap,
+            gap,
+            message=truncate(gap.message, 600),
+            advice=remedy.lead(),
+            entries=remedy.sample(),
+            nodes=first_nodes(graph, warnings),
+        )
+        for gap, remedy, warnings in all_causes(graph)[:500]
     ]
     sizes = accumulate(map(sent_size, gaps))
     return as_tuple(gap for gap, size in zip(gaps, sizes, strict=True) if size <= _GAP_BYTES)
@@ -33,7 +42,19 @@ def listed_gaps(graph: Graph) -> tuple[WireGap, ...]:
 def nodes_at(graph: Graph, gap: Diagnostic) -> list[str]:
     """The nodes whose inputs it puts in doubt, or where it has none, those whose uses it hides."""
     sites = (gap.extent.targets or gap.extent.sources) if gap.extent else ()
-    return [node for node in dict.fromkeys(site.node for site in sites) if node in graph.nodes]
+    nodes = dict.fromkeys(site.node for site in sites) or [gap.subject or ""]
+    return [node for node in nodes if node in graph.nodes]
+
+
+def first_nodes(graph: Graph, warnings: Iterable[Diagnostic]) -> tuple[str, ...]:
+    return as_tuple(list(dict.fromkeys(node for gap in warnings for node in nodes_at(graph, gap)))[:_LINKED])
+
+
+@per_graph
+def guessed_edges(graph: Graph) -> Mapping[tuple[str, str], int]:
+    """The rank of the gap behind each (source, target) that only a guess links."""
+    ranks = {gap.message: rank for rank, cause in enumerate(all_causes(graph)) for gap in cause.warnings}
+    return {ends: ranks[message] for ends, message in guessed_names(graph).items()}
 
 
 @per_graph

@@ -6,11 +6,12 @@ from itertools import chain
 from typing import Final
 
 from lineage_widget.diagram import wire
-from lineage_widget.diagram.gaps import listed_gaps, node_doubts
+from lineage_widget.diagram.gaps import first_nodes, gaps_by_node, guessed_edges, listed_gaps, node_doubts
 from lineage_widget.diagram.local import stand_ins
+from lineage_widget.diagram.parts import edges_between, parts_of
 from lineage_widget.diagram.wire import NO_NEIGHBOURS, Outline, OutlineEdge, OutlineNode, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import CODE_KINDS, Edge, copy_as, real_columns
+from lineage_widget.model.records import CODE_KINDS, Edge, copy_as, is_disabled, real_columns
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.cuts import node_cut
 from lineage_widget.queries.gap_sites import is_gap
@@ -23,7 +24,8 @@ from lineage_widget.queries.trace import WAYS, Way, neighbours
 _LISTED: Final = 200
 _EDGE_BYTES: Final = 41
 _NODE_BYTES: Final = 60
-_MOST_FOLDERS: Final = 16
+_MOST_GAPS: Final = 99
+_MOST_PART_EDGES: Final = 5000
 
 
 def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
@@ -36,17 +38,24 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
             job = step.container if (step := graph.step_of(edge)) else None
             ends = position[edge.source], position[edge.target]
             edges[OutlineEdge(*ends, edge.kind, carries(graph, edge), position.get(job or ""))] = None
-    rest = Counter((node.layer, node.domain or "") for node in graph.nodes.values() if node.id not in position)
-    folders = {} if rest else _folders(graph)
+    parts = parts_of(graph)
+    rest = Counter((n.layer, n.domain or "", parts.of.get(n.id)) for n in graph.nodes.values() if n.id not in position)
+    unsent = (edge for edge in graph.edges if edge.source not in position or edge.target not in position)
+    guesses = guessed_edges(graph).items()
     # The gaps have a list of their own, so where not all warnings fit, the others come first.
     warnings = sorted(graph.warnings, key=is_gap) if len(graph.warnings) > _LISTED else graph.warnings
     return Outline(
-        nodes=tuple(_node(graph, node, position, folders.get(node)) for node in position),
+        nodes=tuple(_node(graph, node, position) for node in position),
         edges=tuple(edges),
-        left_out=as_tuple(wire.LeftOut(layer, domain, count) for (layer, domain), count in rest.items()),
+        parts=parts.all or (),
+        guesses=as_tuple(
+            wire.Guess(position[a], position[b], rank) for (a, b), rank in guesses if {a, b} <= position.keys()
+        ),
+        left_out=as_tuple(wire.LeftOut(*key, count) for key, count in rest.items()),
+        left_out_edges=as_tuple(edges_between(unsent, parts.of)[:_MOST_PART_EDGES] if rest else ()),
         sources=as_tuple(sorted(graph.sources, key=lambda source: not source.producer)[:_LISTED]),
         source_count=len(graph.sources),
-        warnings=as_tuple(copy_as(wire.WireWarning, warning) for warning in warnings[:_LISTED]),
+        warnings=as_tuple(copy_as(wire.WireWarning, it, nodes=first_nodes(graph, [it])) for it in warnings[:_LISTED]),
         warning_count=len(graph.warnings),
         coverage=coverage(graph),
         gaps=listed_gaps(graph),
@@ -55,14 +64,14 @@ def outline(graph: Graph, nodes: Sequence[str] | None = None) -> Outline:
     )
 
 
-def bounded_outline(graph: Graph, first: Sequence[str], groups: Sequence[tuple[str, str]], budget: int) -> Outline:
-    """An outline of about `budget` bytes at most: `first`, their neighbours, the open groups, then what is nearest."""
+def bounded_outline(graph: Graph, first: Sequence[str], parts: Sequence[int], budget: int) -> Outline:
+    """An outline of about `budget` bytes at most: `first`, their neighbours, the open parts, then what is nearest."""
     if len(graph.nodes) * _NODE_BYTES <= budget:
         whole, size = _whole_outline(graph)
         if size <= budget:
             return whole
     adjacent = (other for node in first for way in WAYS for other, _ in neighbours(graph, node, way))
-    members = (node.id for group in groups for node in graph.nodes.values() if (node.layer, node.domain or "") == group)
+    members = (node for part in parts for node in _members(graph, part))
     kept: dict[str, None] = {}
     left = budget - sent_size(outline(graph, ()))
     for node in chain(first, adjacent, members, nearest(graph, first), _components(graph)):
@@ -96,13 +105,14 @@ def _components(graph: Graph) -> Iterator[str]:
                 stack += (edge.source for edge in graph.edges_into(node))
 
 
-def _folders(graph: Graph) -> dict[str, str]:
-    by_layer: dict[str, dict[str, str]] = {}
-    for node in graph.nodes.values():
-        if not node.domain and node.file and "/" in node.file:
-            by_layer.setdefault(node.layer, {})[node.id] = node.file.split("/")[-2]
-    dividing = (folders for folders in by_layer.values() if 1 < len(set(folders.values())) <= _MOST_FOLDERS)
-    return {node: folder for folders in dividing for node, folder in folders.items()}
+def _members(graph: Graph, part: int) -> list[str]:
+    """A part's own nodes, the most connected first, and then those of the parts inside it."""
+    parts = parts_of(graph)
+
+    def place(node: str) -> tuple[bool, int]:
+        return parts.of[node] != part, -len(graph.edges_into(node)) - len(graph.edges_from(node))
+
+    return sorted((node for node, own in parts.of.items() if part in parts.trail(own)), key=place)
 
 
 def carries(graph: Graph, edge: Edge) -> wire.Carries:
@@ -117,7 +127,7 @@ def _whole_outline(graph: Graph) -> tuple[Outline, int]:
     return whole, sent_size(whole)
 
 
-def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | None = None) -> OutlineNode:
+def _node(graph: Graph, node_id: str, position: dict[str, int]) -> OutlineNode:
     node = graph.nodes[node_id]
     steps = [bound.step for bound in graph.steps_in(node_id)] if node.kind in CODE_KINDS else []
 
@@ -132,7 +142,7 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
     return copy_as(
         OutlineNode,
         node,
-        folder=folder,
+        part=parts_of(graph).of.get(node_id),
         column_tags=as_tuple(sorted({tag for column in node.columns for tag in column.tags})),
         column_count=len(real_columns(node)),
         reads=positions(other for step in steps for other in step.reads),
@@ -140,4 +150,6 @@ def _node(graph: Graph, node_id: str, position: dict[str, int], folder: str | No
         beyond=outside if any(outside) else NO_NEIGHBOURS,
         cut=cut if any(cut) else NO_NEIGHBOURS,
         doubts=node_doubts(graph, node_id),
+        gaps=as_tuple(gaps_by_node(graph).get(node_id, [])[:_MOST_GAPS]),
+        disabled=is_disabled(node),
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from typing import Final, NamedTuple
 
 from lineage_widget.diagram.local import LocalPaths
@@ -59,8 +59,8 @@ def clues_of(graph: Graph) -> dict[str, Clues]:
         # An outside table or file that nothing else places belongs with the code that uses it.
         file = node.file or (None if schemas else _file_using(graph, node.id)) or ""
         name = "" if node.kind == "file" else node.name  # A file may be named for a person's folder.
-        words = dropwhile(lambda word: not _has_subject(word), _WORD.findall(name))
-        return Clues(stated, subjects(file[: file.rfind("/") + 1], "/"), schemas, tuple(words)[:-1])
+        words = filter(_has_subject, _WORD.findall(name)[:-1])
+        return Clues(stated, subjects(file[: file.rfind("/") + 1], "/"), schemas, tuple(words))
 
     return {node.id: clues(node) for node in graph.nodes.values()}
 

@@ -45,12 +45,13 @@ class Parts(NamedTuple):
     #: The position of each node's innermost part. A node without one stands on the map itself, or is a label on edges.
     of: Mapping[str, int]
 
+    def trail(self, part: int | None) -> list[int]:
+        """The positions of the parts from the one on the map down to this one."""
+        return [] if part is None else [*self.trail(self.all[part].parent), part]
+
     def top_of(self, node: str) -> int | None:
         """The position of the part on the map that holds the node."""
-        at = self.of.get(node)
-        while at is not None and (parent := self.all[at].parent) is not None:
-            at = parent
-        return at
+        return next(iter(self.trail(self.of.get(node))), None)
 
 
 @dataclass(eq=False)
@@ -174,7 +175,8 @@ class _Builder:
         for own in lanes.values():
             if len(own) == 1 and not own[0].is_named:
                 own[0].name = self._plural(own[0].nodes)
-        sources = _pooled([lanes.pop("source")], _MOST_SOURCES) if "source" in lanes else []
+        notable = sum(len(group.nodes) > len(nodes) / 200 for group in lanes.get("source", ()))
+        sources = _pooled([lanes.pop("source")], min(notable + 1, _MOST_SOURCES)) if "source" in lanes else []
         return [*sources, *_pooled(list(lanes.values()), _MOST_CARDS - sum(map(len, sources)))]
 
     def _cut(self, nodes: Sequence[str], sizes: Callable[[list[_Group]], list[int]]) -> list[_Group]:

@@ -7,6 +7,7 @@ from typing import Final
 from lineage_widget.diagram.detail import StepRecords, node_detail, path_columns, step_records
 from lineage_widget.diagram.local import stand_ins
 from lineage_widget.diagram.outline import bounded_outline, nearest
+from lineage_widget.diagram.parts import parts_of
 from lineage_widget.diagram.wire import Detail, NodeDetail, Slice, Wanted, as_tuple, sent_size
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import Target
@@ -51,7 +52,7 @@ def covers(graph: Graph, part: Slice, targets: Sequence[Target], wanted: Wanted)
     needed = {*wanted.nodes, *(target.node for target in targets)}
     if any(node.id in needed and any(node.beyond) for node in part.outline.nodes):
         return False
-    if any((group.layer, group.domain) in wanted.groups for group in part.outline.left_out):
+    if any(at in wanted.groups for rest in part.outline.left_out for at in parts_of(graph).trail(rest.part)):
         return False
     paths = {str(target) for target in targets if target.column is not None}
     return needed <= {node.id for node in part.detail.nodes} and paths.issubset(part.detail.traced)

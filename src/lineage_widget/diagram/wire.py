@@ -51,8 +51,8 @@ class OutlineNode(Struct, frozen=True, omit_defaults=True):
     kind: NodeKind
     layer: Layer
     domain: str | None = None
-    #: What groups a node that has no domain: the folder of its file, where a few such folders divide its layer.
-    folder: str | None = None
+    #: Its innermost part. A node in none stands on the map itself.
+    part: int | None = None
     owner: str | None = None
     tags: tuple[str, ...] = ()
     column_tags: tuple[str, ...] = ()
@@ -66,6 +66,9 @@ class OutlineNode(Struct, frozen=True, omit_defaults=True):
     cut: tuple[int, int] = NO_NEIGHBOURS
     #: Those of a walk by whole nodes.
     doubts: tuple[Doubt, ...] = ()
+    #: The ranks of the gaps that its badge counts.
+    gaps: tuple[int, ...] = ()
+    disabled: bool = False
 
 
 class OutlineEdge(Struct, frozen=True, array_like=True):
@@ -102,11 +105,21 @@ class PartEdge(Struct, frozen=True, array_like=True):
     count: int
 
 
+class Guess(Struct, frozen=True, array_like=True):
+    """Two nodes, by position, are linked only because a name was matched by a guess."""
+
+    source: int
+    target: int
+    #: The rank of the gap that says why.
+    gap: int
+
+
 class LeftOut(Struct, frozen=True):
-    """The nodes of one layer and domain that the outline has no room for."""
+    """The nodes of one layer, domain and part that the outline has no room for."""
 
     layer: Layer
     domain: str
+    part: int | None
     count: int
 
 
@@ -122,6 +135,8 @@ class WireWarning(Struct, frozen=True, omit_defaults=True):
     message: str
     file: str | None = None
     line: int | None = None
+    #: The first few that it lies at.
+    nodes: tuple[str, ...] = ()
 
 
 class WireGap(Struct, frozen=True, omit_defaults=True):
@@ -134,6 +149,8 @@ class WireGap(Struct, frozen=True, omit_defaults=True):
     affected: int = 0
     file: str | None = None
     line: int | None = None
+    #: The first few that it lies at.
+    nodes: tuple[str, ...] = ()
 
 
 class ColumnDoubt(Struct, frozen=True, array_like=True):
@@ -146,7 +163,11 @@ class ColumnDoubt(Struct, frozen=True, array_like=True):
 class Outline(Struct, frozen=True, omit_defaults=True):
     nodes: tuple[OutlineNode, ...]
     edges: tuple[OutlineEdge, ...]
+    parts: tuple[Part, ...] = ()
+    guesses: tuple[Guess, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    #: The edges that it leaves out, between innermost parts.
+    left_out_edges: tuple[PartEdge, ...] = ()
     #: The first few hundred of each; the counts say how many there are.
     sources: tuple[Source, ...] = ()
     source_count: int = 0
@@ -322,8 +343,8 @@ class Wanted(Struct, frozen=True):
     """What a browser wants in the slice besides the focus and the selection."""
 
     nodes: tuple[str, ...] = ()
-    #: (layer, domain) of each open group.
-    groups: tuple[tuple[str, str], ...] = ()
+    #: The positions of the parts that are open.
+    groups: tuple[int, ...] = ()
 
 
 class CodeAsked(Struct, frozen=True, omit_defaults=True):

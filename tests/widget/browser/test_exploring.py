@@ -195,14 +195,13 @@ def test_an_empty_graph_says_so(show):
     expect(wired.page.locator(".empty")).to_contain_text("No lineage to show")
 
 
-def test_a_large_graph_opens_as_groups_and_asks_the_kernel_for_the_rest(show):
+def test_a_large_graph_opens_as_a_map_and_asks_the_kernel_for_the_rest(show):
     wired = show(LineageWidget(chains(500, width=20)))
     page = wired.page
     expect(page.locator(".card .subtitle")).to_have_text(["250 tables"] * 6)
     expect(page.locator(".minimap")).to_have_count(0)
     page.locator(".card.silver .head").first.click()
-    expect(page.locator(".card.silver .subtitle").first).to_have_text("20 of 250 shown")
-    expect(page.locator(".minimap")).to_be_visible()
+    expect(page.get_by_text("230 more", exact=True)).to_be_visible()
 
     page.evaluate("window.busy = true")
     page.get_by_role("combobox").fill("b_321")

@@ -1,11 +1,14 @@
 /** A linked graph as the records that the app draws. See `diagram/outline.py` and `diagram/detail.py`. */
+import { LAYER_NAMES } from "../../generated/theme";
 import type {
   Evidence,
   Formula,
   Idle,
+  Layer,
   NodeDetail,
   OutlineEdge,
   OutlineNode,
+  Part,
   Slice,
   Source,
   Steering,
@@ -15,6 +18,8 @@ import type {
 import { append } from "../../graph/graph";
 import { WHOLE_READERS } from "../../graph/impact";
 import { EXPOSURES } from "../../graph/tagged";
+import { GROUP_ABOVE } from "../../layout/scope";
+import { counted } from "../../layout/text";
 import { CUT_PROPERTIES, markCuts } from "./cuts";
 import { asText, type Declaration } from "./fragment";
 import { cited, type Step } from "./fragment_extra";
@@ -23,7 +28,7 @@ import type { Edge } from "./link";
 import { distinct } from "./merge";
 
 const LISTED = 200;
-const MOST_FOLDERS = 16;
+const MOST_IN_A_LANE = 16;
 
 export function sliceOf(
   nodes: Declaration[],
@@ -42,21 +47,32 @@ export function sliceOf(
   for (const edge of edges) append(into, edge.target, edge);
   const writes = new Map(nodes.map(({ id }) => [id, writers.get(id)?.map((step) => writeOf(step, id)) ?? []]));
 
-  const folders = foldersOf(nodes);
-  const outlined = nodes.map(({ id, kind, label, layer = "source", domain, owner, tags, columns }): OutlineNode => {
-    const own = (isCode(kind) && contents.get(id)) || [];
-    const used = (key: "reads" | "writes") => [...new Set(own.flatMap((step) => step[key]))].map(at);
-    const column_tags = [...new Set(columns.flatMap((column) => column.tags ?? []))].sort();
-    const facts = {
-      domain,
-      folder: folders.get(id),
-      owner,
-      tags,
-      column_tags,
-      column_count: columns.filter((it) => !it.documented_only).length,
-    };
-    return { id, name: label ?? nameOf(id, kind), kind, layer, ...facts, reads: used("reads"), writes: used("writes") };
-  });
+  const [parts, partOf] = roughParts(nodes);
+  const outlined = nodes.map(
+    ({ id, kind, label, layer = "source", domain, owner, tags, columns, properties }): OutlineNode => {
+      const own = (isCode(kind) && contents.get(id)) || [];
+      const used = (key: "reads" | "writes") => [...new Set(own.flatMap((step) => step[key]))].map(at);
+      const column_tags = [...new Set(columns.flatMap((column) => column.tags ?? []))].sort();
+      const facts = {
+        domain,
+        part: partOf.get(id),
+        disabled: properties.status === "disabled",
+        owner,
+        tags,
+        column_tags,
+        column_count: columns.filter((it) => !it.documented_only).length,
+      };
+      return {
+        id,
+        name: label ?? nameOf(id, kind),
+        kind,
+        layer,
+        ...facts,
+        reads: used("reads"),
+        writes: used("writes"),
+      };
+    },
+  );
   const lines = edges.map((edge): OutlineEdge => {
     const { source, target, kind, step } = edge;
     const carried = carries(edge, nodes[at(source)], nodes[at(target)], writers.get(target) ?? []);
@@ -66,6 +82,7 @@ export function sliceOf(
     outline: {
       nodes: outlined,
       edges: distinct(lines, String),
+      parts,
       sources: [...sources].sort((a, b) => Number(!a.producer) - Number(!b.producer)).slice(0, LISTED),
       source_count: sources.length,
       warnings: warnings.slice(0, LISTED),
@@ -81,15 +98,22 @@ export function sliceOf(
   return markCuts(slice, nodes);
 }
 
-/** The folder of each node with no domain, in the layers that folders divide into a few groups. */
-function foldersOf(nodes: Declaration[]): Map<string, string> {
-  const byLayer = new Map<unknown, [id: string, folder: string][]>();
-  for (const { id, layer, domain, declares, file } of nodes) {
-    const folder = file?.split("/").at(-2);
-    if (declares && !domain && folder !== undefined) append(byLayer, layer, [id, folder]);
+/** With no Python to find a large graph's parts, each lane has its domains, and else its folders if they are few. */
+function roughParts(nodes: Declaration[]): [Part[], Map<string, number>] {
+  const [parts, partOf, lanes] = [[] as Part[], new Map<string, number>(), new Map<Layer, Declaration[]>()];
+  const folder = ({ declares, file }: Declaration) => (declares && file?.split("/").at(-2)) || "";
+  for (const node of nodes.length > GROUP_ABOVE ? nodes : []) {
+    if (!isCode(node.kind)) append(lanes, node.layer ?? "source", node);
   }
-  const count = (own: [string, string][]) => distinct(own, ([, folder]) => folder).length;
-  return new Map([...byLayer.values()].filter((own) => count(own) > 1 && count(own) <= MOST_FOLDERS).flat());
+  for (const [layer, own] of lanes) {
+    const [areFew, named] = [distinct(own, folder).length <= MOST_IN_A_LANE, new Map<string, string[]>()];
+    for (const node of own) append(named, node.domain || (areFew && folder(node)) || LAYER_NAMES[layer], node.id);
+    for (const [name, ids] of named) {
+      for (const id of ids) partOf.set(id, parts.length);
+      parts.push({ name, layer, count: ids.length, about: counted(ids.length, "node") });
+    }
+  }
+  return [parts, partOf];
 }
 
 function idleOf(step: Step): Idle[] {

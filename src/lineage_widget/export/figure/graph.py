@@ -18,11 +18,8 @@ class Node:
     edges: dict[Way, list["Edge"]] = field(default_factory=lambda: {"upstream": [], "downstream": []}, repr=False)
     #: For code: what its steps read and write.
     uses: dict[Way, list["Node"]] = field(default_factory=dict, repr=False)
-
-    @property
-    def section(self) -> str:
-        """The name of the node's group: its domain, or else its folder."""
-        return self.outline.domain or self.outline.folder or ""
+    #: The name of its group: the part on the map that holds it.
+    section: str = ""
 
     def neighbours(self, way: Way) -> list["Node"]:
         """The nodes one hop away. Code leads to what its steps read or write."""
@@ -59,11 +56,22 @@ class Link(NamedTuple):
         return (self.source, self.source_column) if way == "upstream" else (self.target, self.target_column)
 
 
+def section_of(part: Slice, at: int | None) -> str:
+    """The name of the part on the map that is the one at this position, or holds it."""
+    if at is None:
+        return ""
+    own = part.outline.parts[at]
+    return own.name if own.parent is None else section_of(part, own.parent)
+
+
 class SliceGraph:
     def __init__(self, part: Slice) -> None:
         self.slice = part
         columns = {node.id: node.columns for node in part.detail.nodes}
-        nodes = [Node(node.id, node, columns.get(node.id, ())) for node in part.outline.nodes]
+        nodes = [
+            Node(node.id, node, columns.get(node.id, ()), section=section_of(part, node.part))
+            for node in part.outline.nodes
+        ]
         self.nodes = {node.id: node for node in nodes}
         for node in nodes:
             node.uses["upstream"] = [nodes[at] for at in node.outline.reads]

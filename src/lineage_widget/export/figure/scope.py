@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from lineage_widget.diagram.wire import View
-from lineage_widget.export.figure.graph import Node, SliceGraph
+from lineage_widget.export.figure.graph import Node, SliceGraph, section_of
 from lineage_widget.export.figure.path import Path
 from lineage_widget.model.records import Layer
 from lineage_widget.queries.trace import WAYS, ways_of
@@ -102,7 +102,7 @@ def _in_groups(
     if not (focus or view.kinds or view.tags or view.jobs):
         for rest in graph.slice.outline.left_out:
             if _among(view.layers, rest.layer) and _among(view.domains, rest.domain):
-                group_of(rest.layer, rest.domain, False).left_out = rest.count
+                group_of(rest.layer, section_of(graph.slice, rest.part), False).left_out += rest.count
     alone = [group for group in groups.values() if len(group.members) == 1 and not group.left_out]
     nodes = [*(node for node in shown if node in cards), *(group.members[0] for group in alone)]
     return nodes, [group for group in groups.values() if group not in alone]
