@@ -227,3 +227,8 @@ def test_a_shown_diff_leads_with_what_it_reaches():
     lines = old.diff(new).to_markdown().splitlines()
     assert [line for line in lines if line.startswith("####")] == ["#### Reaches", "#### Formulas", "#### Impact"]
     assert "| `last` | view | value | `ann` |" in lines
+
+
+def test_a_formula_of_several_lines_keeps_the_unit_of_a_date_function():
+    sql = "CREATE VIEW v AS SELECT datediff('day', a, b) -- from start to end\n  / 7 /* a\nweek */ + 1 AS x FROM t"
+    assert lw.from_sql(sql).explain("v.x").stops[-1].formulas[0].expression == "datediff('day', a, b) / 7 + 1"

@@ -1,5 +1,6 @@
 """An expression's text as its author wrote it. sqlglot keeps positions only for names and literals."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.tokens import Tokens
 from lineage_widget.model.spans import SourceSpan
 
+_COMMENT = re.compile(r"(?s:/\*.*\*/|\{#.*#\})|(?:--|//|#).*")
 _START = attrgetter("start")
 _CLAUSES = frozenset(
     {"WHERE", "GROUP BY", "HAVING", "QUALIFY", "ORDER BY", "LIMIT", "UNION", "EXCEPT", "INTERSECT", "MINUS", "WINDOW",
@@ -148,7 +150,12 @@ def one_line_text(span: TokenSpan) -> tuple[str, int | dict[int, int]]:
         if token.end < end:
             continue
         piece = source[max(token.start, end) : token.end + 1]
-        if token.start > end and pieces[-1] != "(" and piece != ")":
+        between = source[end : token.start]
+        if between.strip() and (dropped := " ".join(_COMMENT.sub(" ", between).split())):
+            # Rewriting took these tokens away, as it does the unit of a date function. The reader still needs them.
+            pieces.append(" " * between[0].isspace() + dropped + " " * between[-1].isspace())
+            length += len(pieces[-1])
+        elif between and pieces[-1] != "(" and piece != ")":
             pieces.append(" ")
             length += 1
         shifts[token.start] = shifts[token.end] = token.start - length
