@@ -117,6 +117,7 @@ _STATEMENT = (
 )
 _BUNDLE_OR_JOB = r'"resources"\s*:\s*\{|"(?:task_key|\w+_task|libraries|ingestion_definition)"\s*:'
 _DASHBOARD = "readers.databricks.dashboards:read_dashboard_file"
+_MODEL_BLOCK = r"(?im)(?:^|\*/)[ \t]*MODEL\s*\("
 _KQL = r"(?m)^\.(?:create|alter|set-or-)[a-z-]* "
 _KQL_DASHBOARD = r'(?s)\A(?=.*"tiles"\s*:)(?=.*"(?:schema_version|queryRef)"\s*:)'
 _CATALOG_FILES = ("definition.json", "mirroringazuredatabrickscatalog.json")
@@ -135,6 +136,9 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.py",), "readers.dbt.detect:read_python_model"),
     Reader(("*.py",), "readers.notebooks.detect:read_python"),
     Reader(("*.ipynb", "*.scala", "*.r"), "readers.notebooks.detect:read_notebook"),
+    Reader(("*.sql",), "readers.sqlmesh.models:read_model", sign=_MODEL_BLOCK),
+    Reader(("*.sql",), "readers.sqlmesh.external:read_support_file", sign=r"(?im)^\s*AUDIT\s*\(|\{%-?\s*macro\b"),
+    Reader(("*.yml", "*.yaml"), "readers.sqlmesh.external:read_external_models", sign=r"(?m)^- name:"),
     Reader(("*.sql",), "readers.notebooks.detect:read_sql"),
     Reader(("*.dbc",), "readers.notebooks.archive:read_archive"),
     Reader(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),

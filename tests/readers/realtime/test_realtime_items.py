@@ -197,6 +197,8 @@ SOME = {"schemas": [{"name": "sales", "mirroringMode": "Partial", "tables": [{"n
     [
         (mirror("Shop", "orders"), "shop"),
         (mirror("Copy", "orders"), "snowflake.copy"),
+        (mirror("Shop"), "shop"),
+        (catalog("main"), "main"),
         (catalog("main", mirroringMode="Partial", mirrorConfiguration=SOME), "main"),
         (catalog("copy"), "copy"),
     ],

@@ -1,0 +1,1 @@
+"""SQLMesh projects: SQL models with their macros, seeds and external models."""
