@@ -160,7 +160,7 @@ def test_a_suffix_can_name_the_dialect(tmp_path):
 
 def test_a_pipeline_is_known_by_its_content_and_what_is_not_read_is_named(tmp_path):
     (pipeline,) = samples()["pipeline"][0].values()
-    unread = {"a.dtsx": "<x/>", "b.pbix": b"PK\0"}
+    unread = {"a.dtsx": "<x/>", "b.accdb": b"\0\1"}
     items = ["SparkJobDefinitionV1.json", "a.rdl"]
     unread |= {f"ws/{name}": "{}" for name in items}
     lineage = lw.load(written(tmp_path, {"load.json": pipeline, "tasks.json": '{"tasks": []}', **unread}))

@@ -8,7 +8,7 @@ from tests.interface import warning_codes
 #: Gaps of the step that they stand in, or of the extent that their reader gives them.
 PLACED = """
     missing-routine missing-script unknown-order missing-model switched-off unknown-materialization
-    ignored-file unknown-encoding unsupported-language step-limit untraced-columns no-column-lineage outside-slice
+    missing-extra ignored-file unknown-encoding unsupported-language step-limit untraced-columns no-column-lineage outside-slice
     unresolved-parameter unreadable-statement dynamic-sql unknown-temp-table procedure-result outside-source
     table-function invalid-jinja unknown-macro needs-database duplicate-model missing-notebook uncalled-function
     unmodelled-call unsupported-dataframe-step missing-item unsupported-activity unsupported-partition unsupported-m

@@ -20,7 +20,6 @@ def xml(root, attributes=""):
     return f'<?xml version="1.0"?>\n<{root} {attributes}><Q name="date" type="name">{QUERY}</Q></{root}>'
 
 
-_MASHUP = zipped({"Formulas/Section1.m": 'section S; shared T = Db{[Schema="raw",Item="buoys"]}[Data];'})
 _DATAFORM = {"workflow_settings.yaml": "defaultDataset: mart"}
 
 _SPARK = 'import org.apache.spark.sql.SparkSession\nval tides = spark.table("raw.buoys") // "tides"'
@@ -36,8 +35,6 @@ SAMPLES = [
     ("Analysis Services cube", "a.dsv", xml("V", 'xmlns="http://schemas.microsoft.com/analysisservices/2003/engine"')),
     ("DAX or MDX query", "a.dax", "EVALUATE 'buoys'"),
     ("DAX or MDX query", "a.mdx", "SELECT [Measures].[n] ON COLUMNS FROM [buoys]"),
-    ("Power BI file", "a.pbix", zipped({"DataMashup": bytes(4) + len(_MASHUP).to_bytes(4, "little") + _MASHUP + b"x"})),
-    ("Power BI file", "a.pbit", zipped({"DataModelSchema": json.dumps({"query": QUERY}).encode("utf-16-le")})),
     ("Power BI dataflow", "model.json", {"pbi:mashup": {"document": 'shared T = Db{[Item="buoys"]}'}}),
     ("Power Query file", "a.pq", f'let\n  S = Sql.Database("s", "d", [Query="{QUERY}"])\nin\n  S'),
     ("Mapping sheet in another format", "mapping.xls", b"\xd0\xcf\x11\xe0\0" + "from raw.buoys".encode("utf-16-le")),

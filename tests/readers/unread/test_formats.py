@@ -78,8 +78,10 @@ def test_files_of_one_format_are_one_gap_and_are_cached(folder, monkeypatch):
 
 
 def test_the_error_for_no_lineage_counts_the_formats(folder):
-    with pytest.raises(lw.LineageError, match=r"(?s)SSIS package \(2, such as a\.dtsx.*Power BI file \(1.*\.pbip"):
-        lw.load(folder({"a.dtsx": xml("x"), "b.dtsx": xml("x"), "0.pbix": b"PK\0"}))
+    with pytest.raises(
+        lw.LineageError, match=r"(?s)SSIS package \(2, such as a\.dtsx.*Dataform file \(1.*dataform compile"
+    ):
+        lw.load(folder({"a.dtsx": xml("x"), "b.dtsx": xml("x"), "0.sqlx": "SELECT 1"}))
 
 
 @pytest.mark.parametrize(("name", "content"), [("old.zip", zipped({"a.sql": SQL})), ("a.txt", SQL)])

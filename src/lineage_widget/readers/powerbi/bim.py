@@ -7,8 +7,9 @@ from lineage_widget.languages.m.syntax import Code
 from lineage_widget.readers.powerbi.model import Field, Model, ModelTable, Partition, Relationship, kpi_fields
 
 
-def read_bim(document: Object, path: str) -> Model:
-    body, model = document.part("model"), Model()
+def read_bim(document: Object, path: str, model: Model | None = None) -> Model:
+    """`model` is one to add to."""
+    body, model = document.part("model"), model or Model()
     for table in (table for table in body.parts("tables") if table.text("name")):
         _add_table(model, table, path)
     for key, formulas in (("expressions", model.expressions), ("functions", model.functions)):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -49,16 +49,42 @@ def read_report(file: InputFile) -> Unit | None:
     if not pointer and not _MARKS.search(file.head):
         return None
     if file.name.lower() != "visual.json":
-        return _Report(file, parent(own) if file.folder_name(own).lower() == "definition" else own).read()
+        return _read_folder(file, parent(own) if file.folder_name(own).lower() == "definition" else own)
     if (whole := file.nearest("report.json")) and not whole[0].startswith("../"):
         return None
-    return _Report(file, pointer[0] if pointer else _IN_DEFINITION.sub("", own)).read()
+    return _read_folder(file, pointer[0] if pointer else _IN_DEFINITION.sub("", own))
 
 
-class _Report:
-    def __init__(self, file: InputFile, folder: str) -> None:
-        self.file, self.folder, self.unit = file, folder, DefinitionBuilder(file)
-        item = item_at(file, folder) or FabricItem("Report", file.folder_name(folder) or "report")
+def _read_folder(file: InputFile, folder: str) -> Unit:
+    item = item_at(file, folder) or FabricItem("Report", file.folder_name(folder) or "report")
+    report = Report(file, DefinitionBuilder(file), item)
+
+    def document(path: str) -> Object:
+        try:
+            return parse_object(file.other(path) or "{}")
+        except Unreadable as error:
+            report.unread.append((error.code, str(error), SourceSpan(error.line or 0, 0, path), file.other(path) or ""))
+            return Object()
+
+    reference = document(folder + _POINTER).part("datasetReference")
+    if path := reference.part("byPath").text("path").replace("\\", "/"):
+        home = posixpath.normpath(folder + path) + "/"
+        report.use_item(item_at(file, home), posixpath.basename(home[:-1]))
+    else:
+        report.connect(*map(reference.part("byConnection").text, ("connectionString", "pbiModelDatabaseName")))
+    paths = [f"{folder}definition/reportExtensions.json", file.path]
+    if file.name.lower() == "report.json":
+        inside = file.under(f"{file.path.removesuffix(file.name)}pages/")
+        paths += [path for path in inside if path.lower().endswith(("/page.json", "/visual.json"))]
+    report.read((path, document(path)) for path in paths)
+    return report.unit.build("report")
+
+
+class Report:
+    """Tell it its model, and then have it `read` its documents."""
+
+    def __init__(self, file: InputFile, unit: DefinitionBuilder, item: FabricItem) -> None:
+        self.file, self.unit = file, unit
         self.label, self.name, about = item.name, Name(f"dashboard:{item.name}", exact=True), item.description or None
         dashboard = Declaration(self.name, "dashboard", item.name, description=about, at=SourceSpan(1), local=True)
         self.unit.declarations.append(dashboard)
@@ -69,11 +95,39 @@ class _Report:
         self.store: FabricItem | None = None
         #: Why a part of it was not read, with its text, until the model's name is known.
         self.unread: list[tuple[str, str, SourceSpan, str]] = []
-        item, self.model = self._find_model()
-        self.calculations = Calculations(self.unit, self.model, item)
 
-    def read(self) -> Unit:
-        found = list(self._read_parts())  # Any part may define a measure that another one uses.
+    def use_model(self, item: FabricItem, model: Model) -> None:
+        self.model, self.calculations = model, Calculations(self.unit, model, item)
+
+    def use_item(self, item: FabricItem | None, name: str) -> None:
+        """`name` is what the report calls its model, should that be no item of the input."""
+        if item and item.folder is not None:
+            self.use_model(item, self.file.shared(item_model, item.folder))
+            return
+        if not name:
+            message = f"Nothing names the report's semantic model, so it is taken to be {self.label!r} too."
+            self.unit.warn("missing-item", message, subject=self.label)
+        self.use_model(item or FabricItem("SemanticModel", name or self.label), Model())
+
+    def connect(self, connection_string: str, guid: str) -> None:
+        """Use the model of a live connection."""
+        settings = _SETTING.findall(connection_string)
+        stated = {key.lower(): quoted.replace('""', '"') or plain.strip() for key, quoted, plain in settings}
+        name, workspace = stated.get("initial catalog", ""), workspace_of(self.file)
+        keys = (stated.get("semanticmodelid"), guid, name or self.label)
+        found = (workspace.find(key, "SemanticModel") for key in keys if key)
+        by_guid = workspace.find(keys[0] or keys[1], "SemanticModel")
+        by_folder = (other for other in workspace.items if f"/{other.folder}".endswith(f"/{name}.SemanticModel/"))
+        item = next(filter(None, found), None) or next(by_folder, None)
+        if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
+            item = self.store = store
+        elif not by_guid and (place := unquote(stated.get("data source", "").partition("/myorg/")[2])):
+            item = workspace.within(item or FabricItem("SemanticModel", name or self.label), place)
+        self.use_item(item, name)
+
+    def read(self, documents: Iterable[tuple[str, Object]]) -> None:
+        """Each comes with its path."""
+        found = list(self._read_parts(documents))  # Any part may define a measure that another one uses.
         parts = [part._replace(uses=list(self._resolve_uses(part.uses))) for part in found]
         shown = {(use.table.lower(), use.name.lower()) for part in parts for use in part.uses if not use.decides_rows}
         counts = Counter(name for _, name in shown)
@@ -84,7 +138,6 @@ class _Report:
         for code, message, at, text in self.unread:  # It may show any field whose table it names.
             unread = Unread.of(f"{self.calculations.item.name} {text}", may_write=False)
             self.unit.warn(code, message, at, extent=self._extent(), unread=unread)
-        return self.unit.build("report")
 
     def _extent(self, *, columns_only: bool = False) -> Extent:
         """What the report lacks is missing from it as a whole, and from none of the fields that it has."""
@@ -105,51 +158,11 @@ class _Report:
             rows = self.unit.add(Project(rows, copy_fields(stored, rows))) if stored else rows
             self.unit.writes.append(Write("partition", rows, model_table(store, name), at=SourceSpan(1)))
 
-    def _find_model(self) -> tuple[FabricItem, Model]:
-        reference = self._read_document(self.folder + _POINTER).part("datasetReference")
-        connection = reference.part("byConnection")
-        settings = _SETTING.findall(connection.text("connectionString"))
-        stated = {key.lower(): quoted.replace('""', '"') or plain.strip() for key, quoted, plain in settings}
-        name = stated.get("initial catalog", "")
-        if path := reference.part("byPath").text("path").replace("\\", "/"):
-            folder = posixpath.normpath(self.folder + path) + "/"
-            item, name = item_at(self.file, folder), posixpath.basename(folder[:-1])
-        else:
-            keys = (stated.get("semanticmodelid"), connection.text("pbiModelDatabaseName"), name or self.label)
-            workspace = workspace_of(self.file)
-            found = (workspace.find(key, "SemanticModel") for key in keys if key)
-            by_guid = workspace.find(keys[0] or keys[1], "SemanticModel")
-            by_folder = (other for other in workspace.items if f"/{other.folder}".endswith(f"/{name}.SemanticModel/"))
-            item = next(filter(None, found), None) or next(by_folder, None)
-            if not item and (store := workspace.find(name, "Warehouse", "Lakehouse")) and store.folder is not None:
-                item = self.store = store
-            elif not by_guid and (place := unquote(stated.get("data source", "").partition("/myorg/")[2])):
-                item = workspace.within(item or FabricItem("SemanticModel", name or self.label), place)
-        if item and item.folder is not None:
-            return item, self.file.shared(item_model, item.folder)
-        if not name:
-            message = f"Nothing names the report's semantic model, so it is taken to be {self.label!r} too."
-            self.unit.warn("missing-item", message, subject=self.label)
-        return item or FabricItem("SemanticModel", name or self.label), Model()
-
-    def _read_document(self, path: str) -> Object:
-        try:
-            return parse_object(self.file.other(path) or "{}")
-        except Unreadable as error:
-            self.unread.append(
-                (error.code, str(error), SourceSpan(error.line or 0, 0, path), self.file.other(path) or "")
-            )
-            return Object()
-
-    def _read_parts(self) -> Iterator[_Part]:
-        own, paths = self.file.path.removesuffix(self.file.name), [self.file.path]
-        if self.file.name.lower() == "report.json":
-            inside = self.file.under(f"{own}pages/")
-            paths += [path for path in inside if path.lower().endswith(("/page.json", "/visual.json"))]
-        extensions = f"{self.folder}definition/reportExtensions.json"
-        self._note_measures([self._read_document(extensions)], extensions)
-        for path in paths:
-            document = self._read_document(path)
+    def _read_parts(self, documents: Iterable[tuple[str, Object]]) -> Iterator[_Part]:
+        for path, document in documents:
+            if "entities" in document:
+                self._note_measures([document], path)
+                continue
             yield self._read_part(document, path, "sections", is_visual="visual" in document)
             for section in document.parts("sections"):
                 yield self._read_part(section, path, "visualContainers")

@@ -40,7 +40,7 @@ def read_tmdl_file(file: InputFile) -> Unit | None:
         model = file.shared(tmdl_model, folder)
     else:
         read_tmdl(text, file.path, model := Model())
-    return _Reader(file, model, model_item(file, folder, "model")).read("tmdl")
+    return _unit_of(file, model, model_item(file, folder, "model"), "tmdl")
 
 
 def read_bim_file(file: InputFile) -> Unit:
@@ -50,17 +50,23 @@ def read_bim_file(file: InputFile) -> Unit:
     model = read_bim(document, file.path)
     is_named = file.stem.lower() != "model" and not file.pasted
     item = Item("SemanticModel", file.stem) if is_named else model_item(file, folder, document.text("name") or "model")
-    return _Reader(file, model, item).read("bim")
+    return _unit_of(file, model, item, "bim")
 
 
-class _Reader:
-    def __init__(self, file: InputFile, model: Model, item: Item) -> None:
-        self.file, self.path, self.model, self.item = file, file.path, model, item
-        self.unit = DefinitionBuilder(file)
+def _unit_of(file: InputFile, model: Model, item: Item, format: str) -> Unit:
+    ModelReader(file, unit := DefinitionBuilder(file), model, item).read()
+    return unit.build(format)
+
+
+class ModelReader:
+    """Adds the parts of a model that stand in this file."""
+
+    def __init__(self, file: InputFile, unit: DefinitionBuilder, model: Model, item: Item) -> None:
+        self.file, self.path, self.unit, self.model, self.item = file, file.path, unit, model, item
         self.calculations = Calculations(self.unit, model, item)
         self.library = PowerQuery(file, self.unit, {name: (_UNPARSED, query) for name, query in model.queries.items()})
 
-    def read(self, format: str) -> Unit:
+    def read(self) -> None:
         for at, cause in self.model.faults:
             if at.file == self.path:
                 self._warn_of_line(at, cause)
@@ -75,7 +81,6 @@ class _Reader:
                 ends = f"{many[0]}[{many[1]}] to {unique[0]}[{unique[1]}]{'' if is_active else ', inactive'}"
                 source, target = model_table(self.item, unique[0]), model_table(self.item, many[0])
                 self.unit.links.append(Link(source, target, "model", f"{ends} ({place(self.path, at.line)})", at))
-        return self.unit.build(format)
 
     def _warn_of_line(self, at: SourceSpan, cause: str) -> None:
         """The line may have been any part of the table that it stands in."""

@@ -27,8 +27,6 @@ _NO_TEXT = " The file is binary, damaged or too large, so it may touch more tabl
 #: Tests on the JVM, a bundled library, and Excel's lock on an open workbook.
 _NO_PRODUCT = re.compile(r"(?:^|/)src/test/|(?:Test|Suite|Spec)\.(?:scala|java|kt)$|\.min\.js$|(?:^|/)~\$")
 _SHEBANG, _SHEBANG_BYTES = re.compile(rb"#![^\n]*\b(?:ba|k|z|da)?sh\b"), 64
-#: Power BI keeps its queries in a zip within this member, after four bytes of version and four of length.
-_MASHUP = "DataMashup"
 
 
 def may_recognise(name: str) -> bool:
@@ -118,8 +116,4 @@ def _member_texts(archive: Zip, pattern: str) -> Iterator[str]:
             with suppress(Unreadable):
                 data = archive.read(path, left)
                 left -= len(data)
-                if path == _MASHUP:
-                    queries = Zip(io.BytesIO(data[8 : 8 + int.from_bytes(data[4:8], "little")]))
-                    yield from _member_texts(queries, r"\.m$")
-                else:
-                    yield decode(data)
+                yield decode(data)

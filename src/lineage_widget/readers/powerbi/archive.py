@@ -1,0 +1,143 @@
+"""`.pbix` and `.pbit`: a report, and its model or its connection to one, in a zip."""
+
+import io
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+
+from lineage_widget.inputs.file import InputFile, Unreadable, decode
+from lineage_widget.inputs.json_documents import Object, parse_object
+from lineage_widget.inputs.stores import folder_of
+from lineage_widget.inputs.table_words import in_any
+from lineage_widget.inputs.zips import Zip
+from lineage_widget.libraries.embedded import DefinitionBuilder
+from lineage_widget.model.gaps import Unread, whole_nodes
+from lineage_widget.model.spans import SourceSpan
+from lineage_widget.model.warning_codes import MISSING_EXTRA
+from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.unit import NOTHING, Unit
+from lineage_widget.platforms.fabric.items import Item
+from lineage_widget.platforms.fabric.onelake import workspace_of
+from lineage_widget.readers.powerbi.backup import unpack_model
+from lineage_widget.readers.powerbi.bim import read_bim
+from lineage_widget.readers.powerbi.combine import Published
+from lineage_widget.readers.powerbi.mashup import add_queries, section_in
+from lineage_widget.readers.powerbi.model import Model
+from lineage_widget.readers.powerbi.model_files import item_model
+from lineage_widget.readers.powerbi.report import Report
+from lineage_widget.readers.powerbi.semantic_model import ModelReader
+
+_INSTALL = 'pip install "lineage-widget[pbix]", or save the file as a template (.pbit) or a project (.pbip).'
+_REPORT_FILES = ("report/layout", "report/definition/report.json", "report/definition/reportextensions.json")
+
+
+def read_archive(file: InputFile) -> Unit:
+    """A project beside it counts in its place, and so does a template, since those are the same without the rows."""
+    folder, stem = folder_of(file.path), file.stem.lower()
+    namesakes = [path for path in file.matching("*.pbi[xt]") if posixpath.basename(path).lower()[:-5] == stem]
+    twins = {} if file.named else _project_items(file)
+    has_template = file.suffix == ".pbix" and any(path.lower() == f"{file.path[:-1]}t".lower() for path in namesakes)
+    if (has_template and not file.named) or len(twins) == 2:
+        return NOTHING
+    if file.content(40).startswith(b"version https://git-lfs"):
+        raise Unreadable("unreadable-file", "The file is only a pointer of Git LFS. Get it with `git lfs pull`.")
+    if not file.content(40).startswith(b"PK"):
+        raise Unreadable("unreadable-file", "The file is no zip: it is damaged, or a sensitivity label encrypts it.")
+    is_alone = all(folder_of(path) == folder for path in namesakes)
+    item = Item("SemanticModel", file.stem, workspace="" if is_alone else folder.strip("/").lower() or "top")
+    return _Archive(file).read(twins.get("SemanticModel", item), has_report="Report" not in twins)
+
+
+def _project_items(file: InputFile) -> dict[str, Item]:
+    """By type, the report and the model of the file's name, in its folder or below."""
+    return {
+        item.type: item
+        for item in workspace_of(file).items
+        if item.type in ("Report", "SemanticModel") and (folder := item.folder or "").startswith(folder_of(file.path))
+        if file.stem.lower() in (item.name.lower(), posixpath.basename(folder[:-1]).rpartition(".")[0].lower())
+    }
+
+
+class _Archive:
+    def __init__(self, file: InputFile) -> None:
+        self.file, self.unit = file, DefinitionBuilder(file)
+        self.zip = Zip(io.BytesIO(file.data), "Power BI file")
+        self.paths = {path.lower(): path for path in self.zip.members}
+
+    def read(self, item: Item, *, has_report: bool) -> Unit:
+        has_model = not self.paths.keys().isdisjoint(("datamodel", "datamodelschema"))
+        if not (has_model or self.paths.keys() & {*_REPORT_FILES}):
+            raise Unreadable("unknown-format", "The zip holds no report and no model, so it was skipped.")
+        model, failure, connections = Model(), None, Object()
+        with suppress(Unreadable):  # A report then says that nothing names its model.
+            connections = self._document("connections")
+        if item.folder is not None:
+            model = self.file.shared(item_model, item.folder)
+        elif has_model:
+            try:
+                model = self._model()
+            except Unreadable as error:
+                failure = error
+            ModelReader(self.file, self.unit, model, item).read()
+            published = (entry.text("DatasetId").lower() for entry in connections.parts("RemoteArtifacts"))
+            self.unit.payload = Published(item.name, item.home, tuple(published))
+        if has_report and self.paths.keys() & {*_REPORT_FILES}:
+            report = Report(self.file, self.unit, Item("Report", self.file.stem))
+            if has_model:
+                report.use_model(item, model)
+            else:
+                live = next(iter(connections.parts("Connections")), Object())
+                report.connect(live.text("ConnectionString"), live.text("PbiModelDatabaseName"))
+            report.read(self._report_documents(report))
+        if failure:
+            self._warn_of_model(failure)
+        return self.unit.build("power-bi-file")
+
+    def _bytes(self, path: str) -> bytes:
+        return self.zip.read(self.paths[path])
+
+    def _document(self, path: str) -> Object:
+        """Lines within the zip would mean nothing to the user, so all of it stands on the first."""
+        return parse_object(decode(self._bytes(path)), 1) if path in self.paths else Object()
+
+    def _model(self) -> Model:
+        is_compressed = "datamodelschema" not in self.paths
+        document = unpack_model(self._bytes("datamodel")) if is_compressed else self._document("datamodelschema")
+        model = read_bim(document, self.file.path)
+        if "datamashup" in self.paths and any(own.kind == "query" for one in model.tables for own in one.partitions):
+            add_queries(model, self._queries(), SourceSpan(1, 0, self.file.path))
+        return model
+
+    def _queries(self) -> str:
+        """Empty where they are damaged. Each table that needs one then has a gap."""
+        with suppress(Unreadable):
+            return section_in(self._bytes("datamashup")) if "datamashup" in self.paths else ""
+        return ""
+
+    def _report_documents(self, report: Report) -> Iterator[tuple[str, Object]]:
+        for path in self.paths:
+            is_page = path.startswith("report/definition/pages/") and path.endswith(("/page.json", "/visual.json"))
+            if is_page or path in _REPORT_FILES:
+                try:
+                    yield self.file.path, self._document(path)
+                except Unreadable as error:
+                    report.unread.append((error.code, f"{self.paths[path]}: {error}", SourceSpan(1), self._words()))
+
+    def _warn_of_model(self, error: Unreadable) -> None:
+        """What it reads is not known, but a model's tables are mostly called after their sources."""
+        tables = [op.table.id for op in self.unit.plan if isinstance(op, Scan)]
+        self.unit.warn(
+            error.code,
+            f"The file's semantic model is not read. {error}",
+            subject="Power BI model",
+            remedy=_INSTALL if error.code == MISSING_EXTRA else None,
+            extent=whole_nodes(tables),
+            unread=Unread.of(f"{' '.join(tables)} {self._words()}", may_write=False),
+        )
+
+    def _words(self) -> str:
+        """The names of tables, as far as the diagram and the queries have them."""
+        nodes: list[Object] = []
+        with suppress(Unreadable):
+            nodes = [node for one in self._document("diagramlayout").parts("diagrams") for node in one.parts("nodes")]
+        return " ".join([*(node.text("nodeIndex") for node in nodes), in_any(self._queries())])
