@@ -58,6 +58,8 @@ class Connection(Database):
         elif name.startswith(("fetch", "to_")) or name in ("all", "scalar", "first"):
             if self.result is None:
                 return Unknown(name)
+            if name in ("fetchall", "fetchone", "all", "first") and (known := session.control.rows(self.result)):
+                return known if "all" in name else known.first()
             rows = Table.of(session, self.result)
             return next((session.call_library(kind, rows) for word, kind in _RESULTS.items() if word in name), rows)
         elif not is_harmless("", name):

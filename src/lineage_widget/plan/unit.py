@@ -16,6 +16,7 @@ from lineage_widget.plan.operators import Operator, Plan, Scan
 from lineage_widget.plan.outline import Outline
 from lineage_widget.plan.outline import Write as Write
 from lineage_widget.plan.payload import PackedPayload, Payload
+from lineage_widget.plan.row_notes import RowNotes
 from lineage_widget.plan.stated import step_nodes
 from lineage_widget.secrets.names import secret_values
 
@@ -269,6 +270,7 @@ class UnitBuilder:
         self.warnings: list[Diagnostic] = []
         self.payload: Payload | None = None
         self.secrets: set[str] = set()
+        self.rows = RowNotes()
         self.mounts: list[Mount] = []
         #: Whether the plan has an `explode` without names, which only its later operators can settle.
         self.has_exploded = False

@@ -53,7 +53,7 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
     if params is not None and not isinstance(params, Mapping):
         raise LineageError("params must be a mapping, such as {'env': 'prod'}.")
     dialect = None if dialect is None else known_dialect(dialect)
-    params = {str(key): value for key, value in (params or {}).items()}
+    params = {str(key): _as_param(str(key), value) for key, value in (params or {}).items()}
     if config is None:
         return Options(dialect, params)
     if isinstance(config, Mapping):
@@ -65,6 +65,15 @@ def options(dialect: str | None, params: Mapping[str, Any] | None, config: objec
         raise _missing_path_error(path)
     folder = Folder(path.parent)
     return Options(dialect, params, read_config(folder, path.name), folder.root / path.name)
+
+
+def _as_param(key: str, value: object) -> object:
+    """A DataFrame is the rows of a control table. As plain data, they can go into a cache key and to a worker."""
+    if not hasattr(type(value), "columns") and not hasattr(type(value), "collect_schema"):
+        return value
+    from lineage_widget.readers.tables.frames import frame_records
+
+    return frame_records(value, f"params[{key!r}]")
 
 
 def discover(given: object, options: Options) -> Inputs:

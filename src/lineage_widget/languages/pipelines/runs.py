@@ -9,11 +9,12 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, Protocol
 
-from lineage_widget.inputs.file import Unreadable
+from lineage_widget.inputs.file import InputFile, Unreadable
 from lineage_widget.inputs.json_documents import Object, parse
 from lineage_widget.inputs.params import with_booleans
 from lineage_widget.languages.budget import Budget
 from lineage_widget.languages.pipelines.expressions import Environment, evaluate
+from lineage_widget.languages.pipelines.lookups import LOOKUPS, Answer, look_up, outputs
 from lineage_widget.languages.pipelines.values import Unknown, as_text, hide_secrets, is_known
 from lineage_widget.languages.trampoline import Task, finish, gather
 from lineage_widget.model.spans import SourceSpan
@@ -33,6 +34,7 @@ class Service(Protocol):
 
     #: The keys of an activity, beside `typeProperties`, that say what it is connected to.
     connection_keys: tuple[str, ...]
+    file: InputFile
 
     def find_pipeline(self, settings: Object) -> str | None:
         """The path of the pipeline that an activity with these settings invokes."""
@@ -57,6 +59,10 @@ class Runs(NamedTuple):
     activities: dict[str, list[Activity]]
     #: The files in which a loop was not unrolled to its end.
     cut_short: list[str]
+    #: Where Lookups have given rows: the activities as they ran without them.
+    without_rows: dict[str, list[Activity]]
+    #: For each pipeline's file, the control table behind each Lookup, by the key of its output.
+    tables: dict[str, dict[str, str]]
 
 
 def run_pipelines(
@@ -66,14 +72,22 @@ def run_pipelines(
 
     `starts` are the pipelines that triggers start, each with its arguments.
     """
-    runner = _Runner(pipelines, plain_params(params), service)
-    for path, arguments in starts:
-        runner.start(path, arguments)
     invoked = {service.find_pipeline(call) for pipeline in pipelines.values() for call in _invocations(pipeline)}
-    for path in sorted(pipelines, key=lambda path: path in invoked):
-        if path not in runner.runs.activities:
-            runner.start(path, Object())
-    return runner.runs
+    answers: dict[str, Answer] = {}
+
+    def run_all(*, takes_rows: bool) -> Runs:
+        runner = _Runner(pipelines, plain_params(params), service, answers, takes_rows)
+        for path, arguments in starts:
+            runner.start(path, arguments)
+        for path in sorted(pipelines, key=lambda path: path in invoked):
+            if path not in runner.runs.activities:
+                runner.start(path, Object())
+        return runner.runs
+
+    runs = run_all(takes_rows=False)
+    if any(answer.rows for answer in answers.values()):
+        return run_all(takes_rows=True)._replace(without_rows=runs.activities)
+    return runs
 
 
 def plain_params(params: dict[str, Any]) -> dict[str, Any]:
@@ -91,9 +105,19 @@ def _as_json(value: Any) -> Any:
 
 
 class _Runner:
-    def __init__(self, pipelines: Mapping[str, Object], params: dict[str, Any], service: Service) -> None:
+    def __init__(
+        self,
+        pipelines: Mapping[str, Object],
+        params: dict[str, Any],
+        service: Service,
+        answers: dict[str, Answer],
+        takes_rows: bool,
+    ) -> None:
         self.pipelines, self.params, self.service = pipelines, params, service
-        self.runs = Runs({}, [])
+        self.answers, self.takes_rows = answers, takes_rows
+        self.runs = Runs({}, [], {}, {})
+        #: Whether the activities that are running are those for one of several first rows.
+        self.has_chosen = False
         #: What each pipeline returns, by its path and arguments.
         self.results: dict[tuple[str, str], Any] = {}
         self.active: set[str] = set()
@@ -148,18 +172,57 @@ class _Runner:
 
     def _run_activities(self, path: str, activities: list[Object], environment: Environment) -> Task[None]:
         environment.spend(15 + 5 * sum(1 + len(activity.parts("dependsOn")) for activity in activities))
-        for activity in _sort_activities(activities):
+        activities = _sort_activities(activities)
+        for position, activity in enumerate(activities):
             self.activities_left -= 1
             kind, settings = activity.text("type"), activity.part("typeProperties")
             if kind == "ForEach":
                 yield self._run_loop(path, settings, environment)
+            elif kind == "Filter":
+                yield _filter(activity.text("name"), settings, environment)
             elif kind in ("IfCondition", "Switch", "Until"):
                 yield self._run_arms(path, (yield _possible_arms(kind, settings, environment)), environment)
             else:
                 connection = {key: activity[key] for key in self.service.connection_keys if key in activity}
                 settings = yield evaluate_settings(Object(settings | connection), environment)
                 ready = Activity(kind, activity.text("name"), activity.span(), settings)
-                yield self._run(path, self.service.connect(path, ready, environment), environment)
+                yield self._run(path, ready := self.service.connect(path, ready, environment), environment)
+                if kind in LOOKUPS:  # What it gave in a loop's last round no longer holds.
+                    environment.outputs.pop(ready.name, None)
+                if len(found := self._outputs(path, ready)) == 1:
+                    environment.outputs[ready.name] = {"output": found[0]}
+                elif found and not self.has_chosen:
+                    yield self._run_for_each(path, ready.name, found, activities[position + 1 :], environment)
+                    return
+
+    def _outputs(self, path: str, activity: Activity) -> list[Object]:
+        """Those that a Lookup may have, where its rows are known. A param of its own name beats them."""
+        kind, name, _, settings = activity
+        key = Unknown.named(name).name.lower()
+        if kind not in LOOKUPS or any(param.partition(".")[0] == key for param in self.params):
+            return []
+        if (query := repr(settings)) not in self.answers:
+            self.budget.left -= 2_000
+            self.answers[query] = look_up(self.service.file, settings)
+        table, rows = self.answers[query]
+        if table:
+            self.runs.tables.setdefault(path, {})[key] = table
+        return outputs(kind, name, settings, rows) if rows and self.takes_rows else []
+
+    def _run_for_each(
+        self, path: str, name: str, found: list[Object], rest: list[Object], environment: Environment
+    ) -> Task[None]:
+        """Any of several rows may be the first. A further such choice stays open, so that no two rows are mixed."""
+        self.has_chosen, outcomes = True, []
+        for output in found:
+            is_cut = self._is_spent
+            given = environment.outputs if is_cut else {**environment.outputs, name: {"output": output}}
+            outcomes.append(dict(environment.variables))
+            yield self._run_activities(path, rest, replace(environment, outputs={**given}, variables=outcomes[-1]))
+            if is_cut:
+                break
+        self.has_chosen = False
+        _merge_variables(outcomes, environment)
 
     def _run_loop(self, path: str, settings: Object, environment: Environment) -> Task[None]:
         items = yield evaluate_settings(settings.get("items"), environment)
@@ -180,10 +243,7 @@ class _Runner:
             environment.spend(len(environment.variables))
             outcomes.append(dict(environment.variables))
             yield self._run_activities(path, arm, replace(environment, variables=outcomes[-1]))
-        for name in {name: None for outcome in outcomes for name in outcome}:
-            values = [outcome[name] for outcome in outcomes if name in outcome]
-            is_certain = values.count(values[0]) == len(values)
-            environment.variables[name] = values[0] if is_certain else environment.unknown(name)
+        _merge_variables(outcomes, environment)
 
     def _run(self, path: str, activity: Activity, environment: Environment) -> Task[None]:
         settings, variables = activity.settings, environment.variables
@@ -203,8 +263,25 @@ class _Runner:
             self.runs.activities[path].append(activity)
 
 
+def _merge_variables(outcomes: list[dict[str, Any]], environment: Environment) -> None:
+    for name in {name: None for outcome in outcomes for name in outcome}:
+        values = [outcome[name] for outcome in outcomes if name in outcome]
+        is_certain = values.count(values[0]) == len(values)
+        environment.variables[name] = values[0] if is_certain else environment.unknown(name)
+
+
 def unless_secret(name: str, value: Any) -> Any:
     return Unknown(HIDDEN) if holds_secrets(name) else finish(hide_secrets(value))
+
+
+def _filter(name: str, settings: Object, environment: Environment) -> Task[None]:
+    """It keeps each item that may pass. A parameter's default decides nothing, since any run may set it otherwise."""
+    items, kept = (yield evaluate_settings(settings.get("items"), environment)), []
+    for item in items if isinstance(items, list) else ():
+        own = replace(environment, pipeline={}, item=item)
+        kept += [] if (yield evaluate_settings(settings.get("condition"), own)) is False else [item]
+    if isinstance(items, list | Unknown) and Unknown.named(name).name.lower() not in environment.params:
+        environment.outputs[name] = {"output": {"value": kept if isinstance(items, list) else items}}
 
 
 def _possible_arms(kind: str, settings: Object, environment: Environment) -> Task[list[list[Object]]]:

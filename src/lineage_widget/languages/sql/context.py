@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.structure import Declare, Parameter, Routine
 from lineage_widget.languages.sql.syntax.tokens import tokenize
 from lineage_widget.model.gaps import Setting
+from lineage_widget.model.known_rows import Row
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import is_partial, placeholder
@@ -59,6 +61,17 @@ class Variable(Struct, frozen=True):
     is_unset: bool = False
     #: The literals that have gone into it. They name tables even where its text cannot be told.
     fragments: frozenset[str] = frozenset()
+    #: The row of a control table that is being read has no value for it.
+    is_null: bool = False
+
+
+class Fetch(NamedTuple):
+    """A statement puts one row of an operator into variables."""
+
+    op: int
+    #: Their lower-cased names.
+    receivers: tuple[str, ...]
+    is_cursor: bool = False
 
 
 class Definition(Struct, frozen=True):
@@ -109,12 +122,13 @@ def merge_locals(outcomes: Sequence[Locals], builder: UnitBuilder) -> Locals:
         texts = tuple(dict.fromkeys(text for variable in variables for text in variable.texts))
         op = unite(builder, ops) if ops else None
         # One arm's text must not pass for that of an arm whose text is unknown.
-        is_known = len(texts) <= MOST_TEXTS and all(own.texts or own.is_unset for own in variables)
+        is_known = len(texts) <= MOST_TEXTS and all(own.texts or own.is_unset or own.is_null for own in variables)
         merged.variables[key] = replace(
             variables[-1],
             op=op,
             texts=texts if is_known else (),
             is_unset=all(own.is_unset for own in variables),
+            is_null=all(own.is_null for own in variables),
             fragments=frozenset().union(*(own.fragments for own in variables)),
         )
     return merged
@@ -196,6 +210,13 @@ class Context:
     has_value_placeholders: bool = False
     #: In dynamic SQL, the operator of each placeholder that stands for a variable which columns feed.
     pieces: dict[str, int] = field(default_factory=dict)
+
+    #: What the latest statement has fetched, and the row of each fetch for which statements are being read.
+    fetched: Fetch | None = None
+    current_rows: dict[int, Row] = field(default_factory=dict)
+    row_statements: int = 0
+    #: Meanwhile, the value of an expression over the variables.
+    work_out: Callable[[TokenSpan], Any] | None = None
 
     def fill(self, text: str) -> str:
         return fill_placeholders(text, self.params, self.settings)

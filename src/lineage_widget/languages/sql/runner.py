@@ -1,6 +1,6 @@
 """Read the statements of a text in order, through branches, loops, routines and dynamic SQL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from lineage_widget.languages.sql.context import Context, merge_locals
 from lineage_widget.languages.sql.query.imports import lower_with_imports
 from lineage_widget.languages.sql.query.queries import lower_rows
+from lineage_widget.languages.sql.rows.defaults import note_defaults
 from lineage_widget.languages.sql.statement import Statement
-from lineage_widget.languages.sql.statements import includes, procedures, variables
+from lineage_widget.languages.sql.statements import fetches, includes, procedures, variables
 from lineage_widget.languages.sql.statements.calls import execute
 from lineage_widget.languages.sql.statements.dispatch import dispatch
 from lineage_widget.languages.sql.statements.recover import recover
@@ -55,8 +56,7 @@ class ScriptRunner:
                 context.routines.setdefault(definition.routine.name[-1].lower(), []).insert(0, definition)
             statements = (construct for construct in constructs if isinstance(construct, TokenSpan))
             queries = [span for span in statements if span.is_query() or span.word() == "WITH"]
-            for construct in constructs:
-                self.run(construct, model=model if queries and construct is queries[-1] else None)
+            self._run_block(constructs, (queries[-1], model) if queries else None)
         except RecursionError:
             message = "Its blocks nest too deeply; the rest is skipped."
             context.builder.warn("unreadable-statement", message, place(0), unread=Unread.of(text))
@@ -85,19 +85,34 @@ class ScriptRunner:
     def statement_at(self, at: SourceSpan) -> Statement:
         return Statement(self.context, at, self)
 
-    def run(self, *constructs: Construct, model: Name | None = None) -> None:
-        for construct in constructs:
-            match construct:
-                case TokenSpan():
-                    self._run_statement(construct, partial(dispatch, model=model), model)
-                case Declare(span):
-                    self._run_statement(span, variables.declare_variable)
-                case Branch():
-                    self._run_branch(construct)
-                case Loop():
-                    self._run_loop(construct)
-                case Routine(header=header, end=end):
-                    read_routine(self.statement_at(TokenSpan(header.text, header.lo, end).extent), construct)
+    def run(self, *constructs: Construct) -> None:
+        self._run_block(constructs)
+
+    def _run_block(
+        self, constructs: Sequence[Construct], defining: tuple[TokenSpan, Name | None] | None = None
+    ) -> None:
+        """`defining` is a query among them, with the model that it defines."""
+        context, pending = self.context, list[fetches.Pending]()
+        for position, construct in enumerate(constructs):
+            self._run_construct(construct, defining[1] if defining and construct is defining[0] else None)
+            if fetch := fetches.take(context, construct):
+                rest = partial(self._run_block, constructs[position + 1 :], defining)
+                if fetches.read_on(context, fetch, rest, pending):
+                    break
+        fetches.settle(pending)
+
+    def _run_construct(self, construct: Construct, model: Name | None) -> None:
+        match construct:
+            case TokenSpan():
+                self._run_statement(construct, partial(dispatch, model=model), model)
+            case Declare(span):
+                self._run_statement(span, variables.declare_variable)
+            case Branch():
+                self._run_branch(construct)
+            case Loop():
+                self._run_loop(construct)
+            case Routine(header=header, end=end):
+                read_routine(self.statement_at(TokenSpan(header.text, header.lo, end).extent), construct)
 
     def _run_statement(
         self, span: TokenSpan, read: Callable[[Statement, TokenSpan], None], model: Name | None = None
@@ -116,7 +131,13 @@ class ScriptRunner:
             for position, gaps in span.text.unset_filters.items():
                 for gap in gaps if span.lo <= position < span.hi else ():
                     statement.doubt_rows(gap)
+            first = len(context.builder.plan)
+            context.row_statements += bool(context.current_rows)
             read(statement, span[:])
+            if span.word() in ("UPDATE", "DELETE", "MERGE"):  # These lower their tables apart from any query.
+                statement.note_surroundings(first)
+            elif context.builder.rows.is_filling:
+                note_defaults(statement, span[:])
         except Exception as error:
             context.builder.rewind(mark)
             recover(self.statement_at(at), span, partial(self._explain, error, span.at), model)
@@ -140,17 +161,24 @@ class ScriptRunner:
         for condition in branch.conditions:
             self._run_statement(condition, variables.condition)
         before, outcomes = context.locals, []
-        for arm in branch.arms:
+        for arm in fetches.possible_arms(context, branch):
             context.locals = before.copy()
             self.run(*arm)
             outcomes.append(context.locals)
         context.locals = merge_locals(outcomes, context.builder)
 
     def _run_loop(self, loop: Loop) -> None:
-        """A later statement of the body can feed an earlier one, so the body is read twice. The second pass counts."""
-        context = self.context
+        context, pending, rounds = self.context, list[fetches.Pending](), partial(self._run_rounds, loop)
         if loop.header:
             self._run_statement(loop.header, variables.loop_header)
+        fetch = fetches.take(context, loop.header)
+        if not (fetch and fetches.read_on(context, fetch, rounds, pending)):
+            rounds()
+        fetches.settle(pending)
+
+    def _run_rounds(self, loop: Loop) -> None:
+        """A later statement of the body can feed an earlier one, so the body is read twice. The second pass counts."""
+        context = self.context
         before = context.locals.copy()
         if not self._is_first_pass:
             mark, queries, changes = context.builder.mark(), context.queries, len(context.facts.changes)

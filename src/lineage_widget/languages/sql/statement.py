@@ -22,6 +22,7 @@ from lineage_widget.model.records import STAR, Diagnostic, NodeKind
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Ref
 from lineage_widget.plan.operators import Alias, Align, Empty, Filter, Opaque, Operator, Scan, Union
+from lineage_widget.plan.row_notes import Change, Surroundings
 from lineage_widget.plan.unit import Declaration, Write, cell_warning
 
 
@@ -137,13 +138,21 @@ class Statement:
         self, *pieces: TokenSpan | str, outer: tuple[int, ...] = (), input: int | None = None, as_values: bool = False
     ) -> int:
         """Lower a query. `input` stands in for a missing FROM. With `as_values`, no item may have an alias."""
+        first = len(self.context.builder.plan)
         tree, env = self.parse(*pieces, abridge=not as_values)
         if as_values and isinstance(tree, exp.Select) and any(isinstance(item, exp.Alias) for item in tree.expressions):
             raise UnreadableSql("syntax error in a value", env.at(tree))
         inner = replace(env, outer=outer, input=input, check_qualifiers=input is None and not outer)
         op = self.runner.lower_query(inner, tree)
         env.keep_other_reads(tree)
+        self.note_surroundings(first)
         return op
+
+    def note_surroundings(self, first: int) -> None:
+        """Those of the operators from this one on."""
+        context, builder = self.context, self.context.builder
+        ops, variables = range(first, len(builder.plan)), {**context.locals.variables}
+        builder.rows.surroundings.append(Surroundings(ops, context.dialect.name, variables))
 
     def where(self, rows: int, condition: TokenSpan) -> int:
         return self.query("SELECT * WHERE", condition, input=rows)
@@ -241,6 +250,11 @@ class Statement:
         op = self.add(Filter(op, tuple(self.picks))) if self.picks else op
         write = Write(kind, op, name, columns, tuple(self.idle), context.container, self.at, self.partial)
         context.builder.writes.append(write)
+        if name and context.builder.rows.is_filling:
+            is_uncalled = bool(context.routine and not context.rereading)
+            context.builder.rows.changes.append(Change(kind, name.id, op, is_uncalled))
+        elif kind == "update":
+            context.builder.rows.updates.add(op)
         if target and not name and columns != "none":
             if columns == "all":
                 context.locals.temps.pop(target.key, None)

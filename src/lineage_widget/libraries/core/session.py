@@ -11,6 +11,7 @@ from lineage_widget.languages.python.interpreter import Interpreter
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Instance, Model, Native, Unknown, Value
 from lineage_widget.libraries.core.catalog import Catalog
 from lineage_widget.libraries.core.collected import CollectedValues
+from lineage_widget.libraries.core.control_rows import ControlRows
 from lineage_widget.libraries.core.gallery import Gallery
 from lineage_widget.libraries.core.host import Host
 from lineage_widget.libraries.core.known_columns import KnownColumns
@@ -39,6 +40,7 @@ class Session:
         self.steps = Steps(python.state, builder, notebook, own)
         self.columns = KnownColumns(builder, self.limits)
         self.collected = CollectedValues(self.steps, self.columns)
+        self.control = ControlRows(project.sql_files._file, builder, self.texts, setup.control_tables, setup.choice)
         self.catalog = Catalog(self.steps, setup, project.sql_files)
         self.sql = SqlRunner(self.catalog, self.collected)
         self.traces = Traces()

@@ -28,6 +28,9 @@ class Setup:
     masks: tuple[str, ...] = ()
     #: The values that widgets had when the notebook was saved, by lower-cased name.
     widgets: Mapping[str, Any] = field(default_factory=dict)
+    #: In a second reading: the tables whose rows the code is given, and which it gets where it takes one of several.
+    control_tables: frozenset[str] = frozenset()
+    choice: int = 0
 
 
 class Run(NamedTuple):

@@ -4,11 +4,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
 
 from lineage_widget.inputs.json_documents import Object
+from lineage_widget.languages.pipelines.lookups import LookupTables, table_behind
 from lineage_widget.languages.pipelines.runs import MOST_ACTIVITIES, Activity, Runs
 from lineage_widget.languages.pipelines.values import Unknown
 from lineage_widget.languages.sql.across_files import MISSING_ROUTINE_CODE
@@ -25,6 +27,7 @@ from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.second_reading import name_table_in, second_reading
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import Declaration, Link, Mark, Write
 
@@ -66,13 +69,27 @@ class ActivityReader(ABC):
         path = path or self.unit.file
         others = (own for other, activities in runs.activities.items() if other != path for own in activities)
         self._outputs = {_output_key(own.name): None for own in others if own.type in ("Lookup", "Script")}
-        for activity in runs.activities.get(path, ()):
-            mark = self.unit.mark()
-            self.read(activity)
-            self.place_warnings(mark)
+        start, first_op = self.unit.mark(), len(self.unit.plan)
+        first, later = runs.without_rows.get(path), runs.activities.get(path, [])
+        self._read_each(later if first is None else first)
+        if first not in (None, later):
+            with second_reading(self.unit, start):
+                self._read_each(later)
+        tables = {
+            key: table for own in (*runs.tables.values(), runs.tables.get(path, {})) for key, table in own.items()
+        }
+        name_table_in(self.unit, start, first_op, partial(table_behind, tables))
+        if path in runs.tables and self.unit.payload is None:
+            self.unit.payload = LookupTables(list(runs.tables[path].items()))
         if path in runs.cut_short:
             message = f"Its loops run over {MOST_ACTIVITIES:,} activities, so the rest of their items are not followed."
             self.unit.warn("step-limit", message)
+
+    def _read_each(self, activities: list[Activity]) -> None:
+        for activity in activities:
+            mark = self.unit.mark()
+            self.read(activity)
+            self.place_warnings(mark)
 
     def place_warnings(self, mark: Mark) -> None:
         """What an activity's SQL warns of is a gap of the activity's own tables, and not of its whole file."""

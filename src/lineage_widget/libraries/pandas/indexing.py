@@ -2,7 +2,8 @@
 
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.unlisted import SLICED, UNLISTED
-from lineage_widget.languages.python.values import Call, Either, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Either, Unknown, Value
+from lineage_widget.libraries.core.frames.control import known_rows
 from lineage_widget.libraries.core.frames.follow import note_read
 from lineage_widget.libraries.core.frames.naming import name_of, unknown_name
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
@@ -263,6 +264,8 @@ class Locator(LibraryObject):
     def item(self, key: Value) -> Value:
         if isinstance(self.frame, Record):
             return self.frame.item(key)
+        if isinstance(key, int) and (row := known_rows(self.frame, "row", Call())) is not NOT_MODELLED:
+            return row
         distribute = self.session.python.state.branches.distribute
         return distribute(lambda *both: take(self.frame, *both, by_position=self.by_position), self._split(key))
 

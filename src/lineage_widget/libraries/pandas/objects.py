@@ -7,6 +7,7 @@ from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.unlisted import SLICED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Function, Method, Model, Partial, Unknown, Value
 from lineage_widget.libraries import data_signs
+from lineage_widget.libraries.core.frames.control import known_rows
 from lineage_widget.libraries.core.frames.follow import note_read
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, call_name
@@ -35,6 +36,8 @@ class Labelled(Columnar):
         return self.method(name, Call([*args], kwargs))
 
     def method(self, name: str, call: Call) -> Value:
+        if self.rank != Record.rank and (rows := known_rows(self, name, call)) is not NOT_MODELLED:
+            return rows
         result = (self.handler(name) or type(self).unknown)(self, name, call)
         if call.kwargs.get("inplace") is not True or not isinstance(result, Labelled):
             return result
@@ -45,6 +48,8 @@ class Labelled(Columnar):
         self.become(sheet)
 
     def attribute(self, name: str) -> Value:
+        if name == "values" and (rows := known_rows(self, name, Call())) is not NOT_MODELLED:
+            return rows
         if found := self.handler(f".{name}"):
             return found(self, name, Call())
         return Method(self, name) if self.handler(name) and name not in self.sheet.columns else self.item(name)
@@ -144,6 +149,9 @@ class Series(Labelled):
         self.become(sheet)
         if self.parent and is_same_rows and self.parent.sheet.may_have(self.name):
             self.parent.become(self.parent.sheet.with_columns([(self.name, self.term)]))
+
+    def items(self) -> list[Value] | None:
+        return values if isinstance(values := known_rows(self, "__iter__", Call()), list) else None
 
     def each(self) -> Value:
         return Cell(self.session, self.term, self.name)

@@ -8,6 +8,7 @@ from lineage_widget.languages.python.provenance import ops_in
 from lineage_widget.languages.python.unlisted import UNLISTED
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Method, Model, Unknown, Value
 from lineage_widget.libraries import data_signs
+from lineage_widget.libraries.core.frames.control import known_rows
 from lineage_widget.libraries.core.frames.sheet import Sheet
 from lineage_widget.libraries.core.frames.values import Columnar
 from lineage_widget.libraries.core.terms import Term, either
@@ -60,6 +61,8 @@ class DataFrame(Data):
     rank = 4
 
     def method(self, name: str, call: Call) -> Value:
+        if (rows := known_rows(self, name, call)) is not NOT_MODELLED:
+            return rows
         return HANDLERS.get((DataFrame, name), DataFrame.unknown)(self, name, call)
 
     def unknown(self, name: str, call: Call) -> Value:
@@ -112,6 +115,8 @@ class Series(Data):
         return Namespace(self, name) if name in NAMESPACES - {"name"} else super().attribute(name)
 
     def method(self, name: str, call: Call) -> Value:
+        if name == "to_list" and (rows := known_rows(self, name, call)) is not NOT_MODELLED:
+            return rows
         if found := HANDLERS.get((Series, name)):
             return found(self, name, call)
         result = self.evaluate(self.expr.method(name, call))

@@ -37,11 +37,16 @@ def create_frame(session: Session, data: Value, schema: Value) -> DataFrame:
             return DataFrame.of(session, session.builder.add(Project(source, items)))
     is_unseen = any(isinstance(value, Unknown) and value.path != "rdd" for value in (data, first))
     if not (ops or origin or is_unseen):
-        return DataFrame(Relation.of_constants(session, names), rows if names else ())
+        constants = Relation.of_constants(session, names)
+        if cells := _values_by_column(rows, names):
+            session.control.note_listed(constants.op, cells)
+        return DataFrame(constants, rows if names else ())
     if ops and not origin:
         why = "A DataFrame is made from rows that have passed through Python"
     frame = session.frame(steps.gap(ops, why, subject))
     op = frame.select(*copies(names)).op if names else frame.op
+    if not ops and (cells := _values_by_column(rows, names)):
+        session.control.note_listed(op, cells)
     return DataFrame(Relation.of(session, op), rows if origin and names and not ops else ())
 
 

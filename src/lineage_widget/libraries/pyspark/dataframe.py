@@ -43,7 +43,8 @@ UNCHANGED = frozenset(
     """cache persist unpersist checkpoint localCheckpoint coalesce repartition repartitionByRange repartitionById hint
     withWatermark observe withMetadata sortWithinPartitions stat""".split()  # noqa: SIM905
 )
-_SHOWN = ("show", "display", "collect", "first", "head", "take", "tail", "toLocalIterator", "toJSON", "plot")
+_COLLECTING = ("collect", "first", "head", "take", "tail", "toLocalIterator")
+_SHOWN = ("show", "display", "toJSON", "plot", *_COLLECTING)
 #: Each gives numbers that are computed from the columns which its first arguments name.
 _STATISTICS = {"approxQuantile": 1, "corr": 2, "cov": 2}
 #: They tell of the DataFrame, and give none of its data.
@@ -159,6 +160,8 @@ class DataFrame(Model):
         elif name in _SHOWN:
             session.steps.show(relation.op)
             is_row = name == "first" or (name == "head" and not call.values())
+            if name in _COLLECTING and (known := session.control.rows(relation.op)):
+                return known.first() if is_row else known
             taken = session.collected.taken(relation.op, name, is_row=is_row)
             return Unknown(name, ops=self.ops) if name == "toJSON" else taken
         elif name == "count":

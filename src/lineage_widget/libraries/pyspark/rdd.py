@@ -5,7 +5,7 @@ import ast
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.provenance import ROWS, column_of
-from lineage_widget.languages.python.values import Call, Function, Instance, Model, Partial, Unknown, Value
+from lineage_widget.languages.python.values import Call, Function, Instance, Model, Native, Partial, Unknown, Value
 from lineage_widget.libraries.pyspark.columns import column_named, unfollowed_column
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.model.records import STAR
@@ -34,8 +34,16 @@ class Rdd(Model):
         if name == "count":
             return session.collected.count(rows.op)
         if self.record is None:
+            if name in ("map", "flatMap") and session.control.wanted and (known := session.control.rows(rows.op)):
+                results = [session.invoke(call.get(0, "f"), record) for record in known.records()]
+                flat = (
+                    [item for own in results for item in session.operations.iterate(own)] if name != "map" else results
+                )
+                return Instance({"collect": Native(lambda _: flat)})
             if name in _COLLECTING:
                 session.steps.show(rows.op)
+                if known := session.control.rows(rows.op):
+                    return known.first() if name == "first" else known
                 return session.collected.taken(rows.op, name, is_row=name == "first")
             if name == "distinct":
                 return Rdd(rows.filter([column_named(session, STAR)], "key"))
@@ -47,6 +55,8 @@ class Rdd(Model):
             if name in ("foreach", "foreachPartition"):
                 run_on_each(rows, call.get(0, "f"), f"RDD.{name}")
                 return None
+        if name in ("map", "flatMap", "collect"):
+            session.control.note_collected(rows.op)
         calls = session.python.calls
         return calls.call(calls.attribute(Unknown("rdd", "rdd", self.ops), name), call)
 

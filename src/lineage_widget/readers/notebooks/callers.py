@@ -17,6 +17,7 @@ from lineage_widget.platforms.notebook_names import display_name, may_be_noteboo
 from lineage_widget.platforms.platform import text_at
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS, source_header
 from lineage_widget.readers.notebooks.code import Code
+from lineage_widget.readers.notebooks.control_runs import run_with_rows
 from lineage_widget.readers.notebooks.effects import is_inert
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject, closest
@@ -124,20 +125,25 @@ def find_callers(file: InputFile, project: NotebookProject | None = None) -> Cal
     return callers
 
 
-def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> Program | None:
-    """The notebook at `root`, run for what the code at `path` does in it. None once it has proved endless."""
-    notebook = project.read(root)
+def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> list[Program]:
+    """The notebook at `root`, run for what the code at `path` does in it. Not at all once it has proved endless."""
+    notebook, builder = project.read(root), UnitBuilder(path)
     if notebook is None or root in project.endless:
-        return None
-    program = Program(UnitBuilder(path), Name("notebook:"), path, project, setup)
-    program.run(Code(root, notebook.cells), injects=(notebook.platform or DEFAULT).injects_arguments)
-    if program.report.is_spent:
-        project.endless.add(root)
-    return program
+        return []
+
+    def run(setup: Setup) -> Program:
+        program = Program(builder, Name("notebook:"), path, project, setup)
+        program.run(Code(root, notebook.cells), injects=(notebook.platform or DEFAULT).injects_arguments)
+        if program.report.is_spent:
+            project.endless.add(root)
+        return program
+
+    return run_with_rows(builder, setup, run)
 
 
 def _dry_runs(project: NotebookProject, path: str, callers: Callers) -> Iterator[Program]:
-    return filter(None, (_dry_run(project, path, path, setup) for setup in setups(project, path, callers)[:MOST_RUNS]))
+    for setup in setups(project, path, callers)[:MOST_RUNS]:
+        yield from _dry_run(project, path, path, setup)
 
 
 def _is_in_pipeline(project: NotebookProject, path: str, text: str) -> bool:
@@ -186,9 +192,9 @@ def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]
             for root in callers.roots(path) or [path]:
                 for setup in setups(project, root, callers)[:MOST_RUNS]:
                     if (key := (path, root, repr(setup))) not in runs:
-                        program = _dry_run(project, path, root, setup)
-                        runs[key] = program.report.runs if program else []
-                        sources = callers.sources.get(root, {}) | (program.sources if program else {})
+                        programs = _dry_run(project, path, root, setup)
+                        runs[key] = [run for program in programs for run in program.report.runs]
+                        sources = callers.sources.get(root, {}) | (programs[0].sources if programs else {})
                         for run in runs[key]:
                             _note_sources(callers, run, sources)
                     for target, arguments, _at in runs[key]:

@@ -45,7 +45,8 @@ class Program:
         self._project = project
         self._session = session = Dispatcher(builder, notebook, own, project, setup, self._import).session
         self._state, self._steps, self._catalog = session.python.state, session.steps, session.catalog
-        self.report = session.host.report
+        self.report, self.control = session.host.report, session.control
+        self._start = builder.mark(), len(builder.plan)
         #: What the unknown parts of names come from.
         self.sources = session.texts.sources
         self._is_cut_short = False
@@ -98,6 +99,7 @@ class Program:
                 session.models.finish()
             session.gallery.finish()
             self._steps.finish()
+            self.control.finish(*self._start, self.report.runs)
         self.report.views, self.report.is_spent = list(catalog.views), self._state.limits.run.is_spent
 
     def borrow(self, code: Code) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace as replace_fields
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -19,13 +19,14 @@ from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic, place
 from lineage_widget.plan.operators import Scan
-from lineage_widget.plan.reach import Reach
-from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder, Write
+from lineage_widget.plan.second_reading import without_repeats
+from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 from lineage_widget.platforms.notebook_names import describe_notebook, notebook_name
 from lineage_widget.platforms.platform import Platform, Store
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
 from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, find_callers, setups
 from lineage_widget.readers.notebooks.code import Code
+from lineage_widget.readers.notebooks.control_runs import run_with_rows
 from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
 from lineage_widget.readers.notebooks.program import Program
@@ -107,13 +108,13 @@ class NotebookReader:
             self._run_all(unit, [*self.roots, self.path] if has_arguments else self.roots)
         else:
             unit = alone
-        _drop_repeated_writes(unit, start.writes)
+        unit.writes[start.writes :] = without_repeats(unit, unit.writes[start.writes :])
         return unit
 
     def read_as_run(self, unit: UnitBuilder) -> None:
         """Add the one run that has taken place, in which a function that nothing calls has no part."""
         self._run(unit, self.path, Setup(), None, is_last=True)
-        _drop_repeated_writes(unit, 0)
+        unit.writes[:] = without_repeats(unit, unit.writes)
 
     def _needs_roots(self, programs: Sequence[Program], before: UnitBuilder, after: UnitBuilder) -> bool:
         """Whether what the notebook does may rest on the variables, views or catalog of those that pull it in."""
@@ -141,9 +142,10 @@ class NotebookReader:
         is_shared = path in callers.imported or path in callers.includers
         candidates = callers.unused.get(path, ()) if is_shared else None
         uncalled = Uncalled(path, is_script and not any(setup.entry_point for _, setup in runs), candidates)
-        for root, setup in runs[:MOST_RUNS]:
-            programs.append(self._run(unit, root, setup, uncalled, is_last=len(programs) + 1 == len(runs[:MOST_RUNS])))
-            if programs[-1].report.is_spent and runs[len(programs) :]:
+        for number, (root, setup) in enumerate(runs[:MOST_RUNS], 1):
+            run = partial(self._run, unit, root, uncalled=uncalled, is_last=number == len(runs[:MOST_RUNS]))
+            programs += run_with_rows(unit, setup, run)
+            if programs[-1].report.is_spent and runs[number:]:
                 unit.warn("step-limit", "One run takes so many steps that the other ways to run it are not read.")
                 break
         return programs
@@ -208,25 +210,6 @@ def _copy_of(unit: UnitBuilder) -> UnitBuilder:
     twin = copy(unit)
     vars(twin).update({field: copy(value) for field, value in vars(unit).items()})
     return twin
-
-
-def _drop_repeated_writes(unit: UnitBuilder, first: int) -> None:
-    """Runs that differ in nothing that matters give each step once."""
-    reach, kept = Reach(unit.plan), dict[object, Write]()
-    for write in unit.writes[first:]:
-        shapes = (_shape_of(unit.plan[op]) for op in reach.used([write.op, *write.idle]))
-        kept.setdefault((write.kind, write.target, write.at, *shapes), write)
-    unit.writes[first:] = kept.values()
-
-
-def _shape_of(operator: object) -> object:
-    """What tells operators apart, short of the positions that they refer to."""
-    if isinstance(operator, Scan):
-        return operator
-    items = [part for item in getattr(operator, "items", ()) for part in (item, *getattr(item, "replacements", ()))]
-    return type(operator), *(
-        (item.name, item.expr.text) if hasattr(item, "expr") else tuple(item.renames) for item in items
-    )
 
 
 def _is_script(path: str, callers: Callers) -> bool:

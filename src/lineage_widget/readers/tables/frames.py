@@ -66,6 +66,22 @@ def frame_grid(frame: Any, name: str) -> Grid:
     return _grid(table.columns, table.rows())
 
 
+def frame_records(frame: Any, name: str) -> list[dict[str, object]]:
+    """Its rows as plain data. A missing value is None, and one of any other type its text."""
+
+    def plain(value: Any) -> object:
+        if isinstance(value, float):  # pandas keeps whole numbers so, once one of them is missing.
+            return None if value != value else int(value) if value.is_integer() else float(value)
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        if isinstance(value, dict):
+            return {str(key): plain(item) for key, item in value.items()}
+        return value if isinstance(value, str | int | None) else None if str(value) in ("<NA>", "NaT") else str(value)
+
+    header, *rows = (cells for _, cells in frame_grid(frame, name))
+    return [dict(zip(map(str, header), map(plain, row), strict=True)) for row in rows]
+
+
 def is_connection(given: object) -> bool:
     return _library(given) == "sqlalchemy" or callable(getattr(type(given), "cursor", None))
 

@@ -74,10 +74,12 @@ def _term(span: TokenSpan, context: Context) -> list[str]:
     if len(span) == 1 or (len(span) == 2 and span.word() in (":", "$")):
         key = span.value(len(span) - 1).lower()
         variable = context.locals.variables.get(key)
-        if variable and variable.texts:
-            return list(variable.texts)
+        if variable and (variable.texts or variable.is_null):
+            return list(variable.texts) or [""]
         given = context.params.get(key.lstrip("@$"), context.settings.get(key) if span.word() == ":" else None)
         return _unknown(span) if given is None else [given]
+    if context.work_out and isinstance(value := context.work_out(span), str | int) and not is_partial(value):
+        return [str(value)]
     if span.word() == "CASE":
         return _case(span[1:-1], context) or _unknown(span)
     is_call = span.word(1) == "(" and span.after(1) == len(span)

@@ -124,7 +124,9 @@ def _lower_values(env: Env, node: exp.Values) -> int:
         exprs = [lower_expression(env, cell.unalias()) for cell in relevant]
         expr = any_of([expr for expr in exprs if expr.refs] or exprs[:1])
         items.append(Item(cells[0].alias or f"{prefix}{position}", expr))
-    return env.add(Project(env.input, tuple(items), outer=env.outer))
+    op = env.add(Project(env.input, tuple(items), outer=env.outer))
+    env.statement.context.builder.rows.listed[op] = lambda: rows
+    return op
 
 
 def _lower_select(env: Env, node: exp.Select) -> int:

@@ -2,6 +2,7 @@
 
 from lineage_widget.languages.sql.statement import Statement, Target
 from lineage_widget.languages.sql.statements.clauses import lower_returning, lower_set, read_assignments
+from lineage_widget.languages.sql.statements.fetches import may_run_text
 from lineage_widget.languages.sql.syntax.definitions import string_after
 from lineage_widget.languages.sql.syntax.span import TokenSpan, UnreadableSql
 from lineage_widget.languages.sql.syntax.tokens import STRING
@@ -12,6 +13,7 @@ from lineage_widget.plan.unit import cell_warning
 
 _MODIFIERS = ("OR", "REPLACE", "IGNORE", "ABORT", "ROLLBACK", "FAIL", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
 _LITERAL = frozenset({STRING, "(", ")", ",", "-", ".", "NULL", "TRUE", "FALSE", "DEFAULT"})
+_MOST_LISTED = 20_000
 _SOURCES = ("SELECT", "SEL", "VALUES", "VALUE", "FROM", "TABLE", "EXEC", "EXECUTE", "SET", "DEFAULT")
 _AFTER_ROWS = {"ON": ("CONFLICT", "DUPLICATE"), "LOG": ("ERRORS",)}
 _CAPTURE_CLAUSES = ("KEYS", "WHERE", "IGNORE", "APPLY", "SEQUENCE", "COLUMNS", "STORED", "TRACK")
@@ -86,9 +88,11 @@ def _rows(statement: Statement, span: TokenSpan, source: int | None) -> int:
         if span.word(1) != "(" and record:  # PL/SQL's VALUES rec
             return statement.add(Project(None, ())) if record.op is None else record.op
         rows = span[1 : span.find(("AS",))]
-        # In a dump of literals, the first row says all there is to say.
+        # In a dump of literals, the first row says all there is to say, unless they may be names.
         is_literal = all(word in _LITERAL or word[0].isdigit() for word in rows[rows.after() :].words)
-        rows = rows[: rows.after()] if is_literal else rows
+        context = statement.context
+        is_wanted = context.builder.rows.is_filling or (len(rows) < _MOST_LISTED and may_run_text(rows.text.source))
+        rows = rows[: rows.after()] if is_literal and not is_wanted else rows
         if len(rows.split()) == 1 and rows.word() == "(":
             return statement.query("SELECT", rows[1:-1], input=source, as_values=True)
         return statement.query("SELECT * FROM ( VALUES", rows, ")")

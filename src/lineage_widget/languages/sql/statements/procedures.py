@@ -217,6 +217,7 @@ def _follow(
     returns = any(parameter.is_output and argument.receiver for parameter, argument in pairs) or wants_result
     passes = any(argument.op is not None or argument.table for argument in arguments)
     builds_text = bool(arguments and (_BUILDS_TEXT.search(definition.text) or _CALLS.search(definition.text)))
+    builds_text |= context.builder.rows.is_filling and bool(arguments)
     sets_up = definition.dialect.family != "tsql" and bool(_MAKES_TEMP.search(definition.text))
     if not (returns or passes or builds_text or sets_up or shared.temps or shared.variables):
         return Outcome()

@@ -78,7 +78,7 @@ def _assign(statement: Statement, items: TokenSpan, rest: TokenSpan) -> None:
         return
     values: list[TokenSpan | str] = []
     for entry in items.split():
-        values += [",", "(", entry[2:], ")"] if entry.word(1) == "=" else [",", entry[:2], "(", entry[3:], ")"]
+        values += [",", entry[2:]] if entry.word(1) == "=" else [",", entry[:2], entry[3:]]
     op = statement.query("SELECT", *values[1:], rest)
     statement.write("assign", None, op, "none")
     entries, context = items.split(), statement.context

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlglot.tokenizer_core import TokenType
 
-from lineage_widget.languages.sql.context import MOST_TEXTS, Variable
+from lineage_widget.languages.sql.context import MOST_TEXTS, Fetch, Variable
 from lineage_widget.languages.sql.parsing.strings import fragments_of, texts_of
 from lineage_widget.languages.sql.statement import Statement
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, names_in, unescape
@@ -60,18 +60,22 @@ def _set_member(statement: Statement, member: TokenSpan, op: int | None) -> None
         )
 
 
-def assign_each(statement: Statement, receivers: Sequence[TokenSpan], op: int | None) -> None:
+def assign_each(
+    statement: Statement, receivers: Sequence[TokenSpan], op: int | None, *, is_cursor: bool = False
+) -> None:
     """Assign one column to each, by position. A lone name may be a record, and takes them all."""
     names = tuple(receiver.written for receiver in receivers)
     row = None if op is None or len(names) == 1 else statement.add(Alias(op, (), names))
     for receiver, name in zip(receivers, names, strict=True):
         store(statement, receiver, op if row is None else statement.add(Project(row, copies([name]))))
+    if op is not None:
+        statement.context.fetched = Fetch(op, tuple(name.lstrip(":").lower() for name in names), is_cursor)
 
 
-def assign_columns(statement: Statement, names: TokenSpan, op: int | None) -> None:
+def assign_columns(statement: Statement, names: TokenSpan, op: int | None, *, is_cursor: bool = False) -> None:
     """Assign the operator's columns to the variables that are listed after INTO."""
     names.take("STRICT")
-    assign_each(statement, names.split(), op)
+    assign_each(statement, names.split(), op, is_cursor=is_cursor)
 
 
 def return_outputs(statement: Statement) -> None:
@@ -132,7 +136,9 @@ def set_variable(statement: Statement, name: str, value: TokenSpan, before: Toke
     else:
         if statement.context.routine and statement.family in ("postgres", "oracle", "mysql"):
             statement.runner.call_for_effect(statement, value)
-        assign(statement, name, value_of(statement, value), texts_of(value, statement.context))
+        assign(statement, name, op := value_of(statement, value), texts_of(value, statement.context))
+        if op is not None and value.is_query() and value.after() >= len(value):
+            statement.context.fetched = Fetch(op, (name.lower(),))
     if fragments:
         variables[name.lower()] = replace(variables[name.lower()], fragments=fragments)
 
@@ -251,7 +257,7 @@ def fetch(statement: Statement, span: TokenSpan) -> None:
         if op is None:
             message = f"The cursor {key} is opened elsewhere, so where its rows come from is unknown."
             op = statement.add(Opaque(gap=cell_warning(statement.at, "procedure-result", message, key)))
-        assign_columns(statement, names, op)
+        assign_columns(statement, names, op, is_cursor=True)
 
 
 def loop_header(statement: Statement, span: TokenSpan) -> None:
@@ -264,7 +270,7 @@ def loop_header(statement: Statement, span: TokenSpan) -> None:
     if op is None:
         assign(statement, names.value(), None)
     else:
-        assign_columns(statement, names, op)
+        assign_columns(statement, names, op, is_cursor=True)
 
 
 def condition(statement: Statement, span: TokenSpan) -> None:

@@ -1,0 +1,1 @@
+"""Run a Plan over the rows that are known of control tables."""

@@ -1,0 +1,42 @@
+"""What a reader notes beside its Plan, so that the Plan can be run over known rows. None of it goes into the Unit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Final, NamedTuple
+
+#: As the default of a column: the rows are counted from 1.
+NUMBERED: Final = "#"
+
+
+class Surroundings(NamedTuple):
+    """Those of the SQL that gave some operators."""
+
+    ops: range
+    dialect: str
+    variables: Mapping[str, Any]
+
+
+class Change(NamedTuple):
+    """A write of a stored table."""
+
+    kind: str
+    table: str
+    op: int
+    #: It stands in a routine that is read for itself, and not for a call.
+    is_uncalled: bool = False
+
+
+@dataclass
+class RowNotes:
+    #: The file is read for the rows that it puts into tables, so no literal and no call is passed over.
+    is_filling: bool = False
+    #: For an operator whose rows the code spells out: the cells of each, or SQL expressions for them, by position.
+    listed: dict[int, Callable[[], Sequence[Sequence[Any]]]] = field(default_factory=dict)
+    #: Inner ones first.
+    surroundings: list[Surroundings] = field(default_factory=list)
+    #: The operators of the UPDATEs of temporary tables.
+    updates: set[int] = field(default_factory=set)
+    #: These two are noted only where it `is_filling`.
+    changes: list[Change] = field(default_factory=list)
+    #: For each table that it creates, its columns in order, each with the SQL of the value that it has unless given.
+    defaults: dict[str, dict[str, str]] = field(default_factory=dict)
