@@ -44,7 +44,8 @@ class DefinitionBuilder(UnitBuilder):
         super().__init__(file.path)
         self._masks = file.settings.masks
         self._params = {key.lower(): str(value) for key, value in file.settings.params.items()}
-        self._used: set[str] = set()
+        #: The names that it has declared, and warned of.
+        self.used: set[str] = set()
         self.sql_files = Project(file)
         self._input = file
 
@@ -96,8 +97,8 @@ class DefinitionBuilder(UnitBuilder):
         node = fill_placeholders(name.id, self._params, {})
         is_file = node.startswith("file:")
         name = replace(name, id=node if is_file else node.lower())
-        if name.id not in self._used:
-            self._used.add(name.id)
+        if name.id not in self.used:
+            self.used.add(name.id)
             if is_file:
                 self.declarations.append(Declaration(name, "file", at=at))
             for key in (key for key in dict.fromkeys(names_in(name.id)) if key.lower() not in _EACH_RUN):

@@ -81,12 +81,12 @@ def _index(file: InputFile) -> _Index:
 class Project:
     def __init__(self, file: InputFile, dialect: str | None = None, catalog: str = "", schema: str = "") -> None:
         """`dialect`, `catalog` and `schema` are those that every file starts with, where that is known."""
-        self._file, self._dialect = file, file.settings.dialect or dialect
+        self.file, self._dialect = file, file.settings.dialect or dialect
         self.catalog, self.schema = catalog, schema
 
     @cached_property
     def _index(self) -> _Index:
-        return _Index({}, {}) if self._file.pasted else self._file.shared(_index)
+        return _Index({}, {}) if self.file.pasted else self.file.shared(_index)
 
     def defines(self, name: str) -> bool:
         return name in self._index.files
@@ -96,7 +96,7 @@ class Project:
 
     def routines(self, parts: Sequence[str]) -> Iterator[RoutineText]:
         """The definitions that a lower-cased name may mean: the nearest first, and of those the latest."""
-        own = self._file.path
+        own = self.file.path
 
         def nearness(path: str) -> tuple[bool, int, list[tuple[int, str]]]:
             is_in_database = len(parts) > 2 and parts[-3] in path.lower()
@@ -105,7 +105,7 @@ class Project:
         names = parts[:-3:-1]
         paths = {path for name in names for path in self._index.files.get(name, ())} - {own}
         for path in sorted(paths, key=nearness, reverse=True):
-            text = _text(self._file, path)
+            text = _text(self.file, path)
             found = list(_ROUTINE.finditer(text))
             ends = [*(routine.start() for routine in found[1:]), len(text)]
             for routine, end in reversed(list(zip(found, ends, strict=False))):
@@ -118,7 +118,7 @@ class Project:
         """The path and text of the file that `beside` includes. The folder in which the client runs is not known."""
         name = posixpath.basename(written)
         names = [name] if "." in name else [name, f"{name}.sql"]
-        paths = [] if self._file.pasted else [path for own in names for path in self._file.matching(glob.escape(own))]
+        paths = [] if self.file.pasted else [path for own in names for path in self.file.matching(glob.escape(own))]
         by_key = {key: path for path in paths for key in (path.lower().removesuffix(".sql"), path.lower())}
         folders = beside.split("/")[:-1]
         tried = (posixpath.join(*folders[:depth], written) for depth in range(len(folders), -1, -1))
@@ -127,7 +127,7 @@ class Project:
         known = re.split(r"(?:^|/)(?:\.\.?|[^/]*[$&:?][^/]*)(?=/)", written.lower())[-1].lstrip("/")
         alike = {own for key, own in by_key.items() if f"/{key}".endswith(f"/{known}") or known.endswith(f"/{key}")}
         path = path or (alike.pop() if len(alike) == 1 else None)
-        return (path, _text(self._file, path)) if path else None
+        return (path, _text(self.file, path)) if path else None
 
     @staticmethod
     def is_read_alone(path: str) -> bool:

@@ -72,8 +72,8 @@ class ControlRows:
         labels = {_plain(label) for text in subjects for label in PartialText(text).names or [text]}
         data = self._tables_split(since)
         for label, values in texts.pasted.items():
-            held = (own for own in values if isinstance(own, Unknown | Model) and _plain(label) in labels)
-            for op in (op for own in held for op in own.ops if op in self._collected or getattr(own, "column", "")):
+            held = (own for own in values if isinstance(own, Unknown) and _plain(label) in labels)
+            for op in (op for own in held for op in own.ops if op in self._collected or own.column):
                 if (tables := self.tables(op)) and tables[0] not in data and (tables[0] or self._is_listed(op)):
                     if tables[0] and texts.sources.get(_plain(label)):
                         texts.sources[_plain(label)] = FROM_TABLE + _shown(tables[0])

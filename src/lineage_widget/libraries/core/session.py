@@ -40,7 +40,7 @@ class Session:
         self.steps = Steps(python.state, builder, notebook, own)
         self.columns = KnownColumns(builder, self.limits)
         self.collected = CollectedValues(self.steps, self.columns)
-        self.control = ControlRows(project.sql_files._file, builder, self.texts, setup.control_tables, setup.choice)
+        self.control = ControlRows(project.sql_files.file, builder, self.texts, setup.control_tables, setup.choice)
         self.catalog = Catalog(self.steps, setup, project.sql_files)
         self.sql = SqlRunner(self.catalog, self.collected)
         self.traces = Traces()

@@ -74,6 +74,7 @@ class ActivityReader(ABC):
         self._read_each(later if first is None else first)
         if first not in (None, later):
             with second_reading(self.unit, start):
+                self.unit.used.clear()
                 self._read_each(later)
         tables = {
             key: table for own in (*runs.tables.values(), runs.tables.get(path, {})) for key, table in own.items()

@@ -110,7 +110,7 @@ def rows_of(context: Context, fetch: Fetch) -> list[Row]:
     if not (project := context.project or context.routine_files) or context.row_statements > MOST_STATEMENTS:
         return []
     given = {label: value for row in context.current_rows.values() for label, value in row.assumes.items()}
-    found = query_rows(project._file, context.builder, fetch.op, given) or []
+    found = query_rows(project.file, context.builder, fetch.op, given) or []
     rows = list({repr((row.cells, row.assumes)): row for row in found}.values())
     # Nothing says which of them goes with the row that is being read.
     return [] if len(rows) > 1 and context.current_rows and not fetch.is_cursor else rows
