@@ -1,5 +1,6 @@
 """`from_fabric` against the stand-in. With FABRIC_REST_API_SPECS set, its replies are held against that checkout."""
 
+import json
 import logging
 import os
 import sys
@@ -99,6 +100,20 @@ def test_a_warehouse_gives_its_views_where_the_service_has_its_definition():
     view = {"dbo/Views/v.sql": "CREATE VIEW dbo.v AS SELECT id FROM Gold.dbo.sales"}
     with StandIn({"DW.Warehouse": view, "Gold.Lakehouse": {"tables": ["sales"]}}) as server:
         assert pairs(load(server)) == {("gold.sales", "dw.dbo.v")}
+
+
+def test_a_kql_database_and_a_variable_library_are_read_as_their_exports_are():
+    schema = ".create table Raw (a: int)\n\n.create function Doubled() { Raw | project b = a * 2 }\n"
+    variables = json.dumps({"variables": [{"name": "Source", "value": guid("Bronze.Lakehouse")}]})
+    target = {"oneLake": {"itemId": "$(/**/Vars/Source)", "path": "Tables/orders"}}
+    items = {
+        "Events.KQLDatabase": {"DatabaseSchema.kql": schema},
+        "Vars.VariableLibrary": {"variables.json": variables},
+        "Bronze.Lakehouse": {"tables": ["orders"]},
+        "Gold.Lakehouse": {"tables": [], "shortcuts": [{"path": "Tables", "name": "orders", "target": target}]},
+    }
+    with StandIn(items) as server:
+        assert pairs(load(server)) == {("events.raw", "events.doubled"), ("bronze.orders", "gold.orders")}
 
 
 def test_a_shortcut_whose_target_is_withheld_is_a_node_with_a_gap():

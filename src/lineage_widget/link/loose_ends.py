@@ -1,6 +1,6 @@
 """A chain that may be broken by two spellings of one place.
 
-One step writes `file:/mnt/lake/sales/orders`. Another reads `file:abfss://lake@x/sales/orders`, which nothing writes.
+One step writes `file:/mnt/store/sales/orders`. Another reads `file:abfss://lake@x/sales/orders`, which nothing writes.
 The input does not say that they are one place, so they stay two nodes, and both ends are in doubt.
 """
 
@@ -18,6 +18,7 @@ from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.unit import Declaration
 
 _MOST_NAMED = 3
+_NOT_PLAIN = frozenset("*?=")
 #: Two places may be one if they share such a key: a way of being alike, and the parts of a name.
 _Key = tuple[str, ...]
 
@@ -65,7 +66,7 @@ def loose_ends(
 def _path(node: str) -> _Key:
     """The parts of a file's path, up to any pattern or partition."""
     parts = (part for part in node.lower().partition(":")[2].split("/") if part not in ("", ".", ".."))
-    return tuple(takewhile(lambda part: set(part).isdisjoint("*?="), parts))
+    return tuple(takewhile(_NOT_PLAIN.isdisjoint, parts))
 
 
 def _ending(path: _Key) -> _Key:
@@ -92,8 +93,9 @@ def _read_keys(node: str) -> Iterator[_Key]:
         yield from (("shorter", *parts), *(("longer", *parts[size:]) for size in range(1, len(parts) - 1)))
         yield from (("table", *parts[-2:]), ("storage", parts[-1]))
     elif path := _path(node):
-        yield from (("folder", *path[:size]) for size in range(1, len(path)))
-        yield from (("inside", *path), ("ending", *_ending(path)), ("ending", path[-1]))
+        if _NOT_PLAIN.isdisjoint(node):  # What a pattern or a partition takes in has been linked already.
+            yield from (("inside", *path), *(("folder", *path[:size]) for size in range(1, len(path))))
+        yield from (("ending", *_ending(path)), ("ending", path[-1]))
         yield from [("name", *path)] if len(path) == 1 else ()
 
 

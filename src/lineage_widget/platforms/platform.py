@@ -74,6 +74,10 @@ class Platform:
     def default_store(self, file: InputFile, metadata: Metadata) -> Store | None:
         return None
 
+    def only_store(self, file: InputFile, dialect: str) -> Store | None:
+        """The default store of a notebook that states none, where the input leaves no choice."""
+        return None
+
     def owns_address(self, node: str) -> bool:
         """Whether a file lies in this platform's storage, so that it names the file whichever platform reads it."""
         return False

@@ -45,6 +45,11 @@ class Workspace:
     def seen_from(self, path: str) -> "Workspace":
         return Workspace(self.items, self._by_guid, self._by_name, path)
 
+    @property
+    def lakehouses(self) -> list[Item]:
+        """Those that are exported, and those that other items name."""
+        return [item for own in self._by_name.values() for item in own if item.type == "Lakehouse"]
+
     def find(self, key: str, *types: str) -> Item | None:
         """The item of one of these types with this GUID (logical or physical) or display name."""
         found = self._by_guid.get(key.lower()) or self._by_name.get(key.lower(), ())

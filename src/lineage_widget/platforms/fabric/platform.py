@@ -46,6 +46,12 @@ class Fabric(Platform):
         warehouse = workspace.find(key, "Warehouse", "Lakehouse") if self.dialect(metadata) == "tsql" else None
         return warehouse or workspace.default_lakehouse(metadata) or (workspace.store(keys[0]) if keys else None)
 
+    def only_store(self, file: InputFile, dialect: str) -> Item | None:
+        """A notebook that another runs, or whose metadata was cleared for deployment, still runs in a lakehouse."""
+        lakehouses = workspace_of(file).lakehouses
+        is_exported = len(lakehouses) == 1 and lakehouses[0].folder is not None
+        return lakehouses[0] if is_exported and dialect == "spark" and file.stem == self.notebook_stem else None
+
     def owns_address(self, node: str) -> bool:
         return "onelake" in node
 

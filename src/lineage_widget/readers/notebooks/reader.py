@@ -179,7 +179,7 @@ class NotebookReader:
             return self._default_store if root.format == "jupyter-notebook" else (DEFAULT, None)
         platform = next((platform for platform in shown if platform is not DEFAULT), DEFAULT)
         owner, store = self._default_store
-        return platform, store if owner is platform else None
+        return platform, (store if owner is platform else None) or platform.only_store(self.file, root.dialect)
 
     @cached_property
     def _default_store(self) -> tuple[Platform, Store | None]:

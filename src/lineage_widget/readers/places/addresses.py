@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN, is_partial
+from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 from lineage_widget.platforms.databricks.platform import without_dbfs
 
 FILE = "file:"
@@ -86,8 +86,8 @@ def is_named_file(address: Address) -> bool:
 
 
 def is_unknown(part: str) -> bool:
-    """Published code often has `<account>` where the name was."""
-    return is_partial(part) or "<" in part or "{" in part
+    """Published code often has `<account>` or sqlcmd's `$(account)` where the name was."""
+    return any(mark in part for mark in ("<", "{", "$("))
 
 
 def folder_of(address: Address) -> Address:

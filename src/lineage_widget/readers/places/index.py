@@ -1,5 +1,6 @@
 """Every file that the Units name, with its address."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ class Place(NamedTuple):
     users: tuple[int, ...]
     #: Where the root of its address is a guess, what stood before the container.
     guessed_from: Address = ()
+    #: Whether a table is stated to lie there.
+    is_table: bool = False
 
 
 class Flow(NamedTuple):
@@ -46,48 +49,51 @@ def flows_in(units: Sequence[Unit]) -> Iterator[Flow]:
 def find_places(units: Sequence[Unit]) -> dict[str, Place]:
     """By the id as it is spelt."""
     mounts, places = Mounts(units), {}
+    located = {other for unit in units for node in unit.declarations if node.kind == "table" for other in node.same_as}
     for node, users in group_by_key((own, at) for at, unit in enumerate(units) for own in files_in(unit)).items():
         stored = node if any(units[index].has_final_ids for index in users) else mounts.behind(node)
-        places[node] = Place(node, stored, lower(address_of(stored)), tuple(users))
+        places[node] = Place(node, stored, lower(address_of(stored)), tuple(users), is_table=node in located)
     return places | {place.node: place for place in _guessed(list(places.values()), units)}
 
 
 def _guessed(places: Sequence[Place], units: Sequence[Unit]) -> Iterator[Place]:
     """An unknown account or mount is taken for the only storage that has a container of that name."""
-    in_cloud = [place for place in places if place.address[0].startswith(CLOUDS) and place.address[1:]]
-    for container, held in (containers := group_by_key((place.address[1], place) for place in in_cloud)).items():
-        roots = {place.address[0] for place in held}
-        known = {root for root in roots if not is_unknown(root)}
+    in_cloud = (place for place in places if place.address[0].startswith(CLOUDS) and place.address[1:])
+    roots: dict[str, str] = {}
+    for container, held in group_by_key((place.address[1], place) for place in in_cloud).items():
+        known = {place.address[0] for place in held if not is_unknown(place.address[0])}
         by_user = group_by_key((user, place.address[0]) for place in held for user in place.users)
         # A file that names two accounts takes them for two.
-        if is_unknown(container) or len(known) > 1 or any(len(set(own)) > 1 for own in by_user.values()):
-            held.clear()
-        elif known != roots and min(known, default=AZURE).startswith(AZURE):
-            root = min(known, default=AZURE)
-            held[:] = [own if own.address[0] in known else _moved(own, root, 1) for own in held]
-            yield from held
+        if not is_unknown(container) and len(known) <= 1 and all(len(set(own)) == 1 for own in by_user.values()):
+            root = roots[container] = min(known, default=AZURE)
+            others = (own for own in held if own.address[0] not in known and own.address[0].startswith(AZURE))
+            yield from (_moved(own, root, container, 1) for own in others if root.startswith(AZURE))
     claims = []
-    for place in places:
-        if not any(units[index].has_final_ids for index in place.users):
-            starts = (at for at in _container_positions(place, units) if containers.get(place.address[at]))
-            claims += [(place.address[at], (place, at)) for at in list(starts)[:1]]
+    for place in (own for own in places if not any(units[index].has_final_ids for index in own.users)):
+        parts = [(at, place.address[at]) for at in _container_positions(place, units)]
+        words = [(at, word) for at, part in parts[:1] if place.address[0] for word in re.split("[@_.-]", part)]
+        fits = [pair for pair in parts if pair[1] in roots][:1] or [pair for pair in words if pair[1] in roots]
+        claims += [(container, (place, at)) for at, container in fits if len(fits) == 1]
     for container, own in group_by_key(claims).items():
+        own = [(place, at) for place, at in own if place.address[at] == container] or own
         # `/mnt/dev/raw` and `/mnt/prod/raw` cannot both be it.
-        if len({place.address[:at] for place, at in own if place.address[0] == "/"}) <= 1:
-            yield from (_moved(place, containers[container][0].address[0], at) for place, at in own)
+        if len({place.address[: at + 1] for place, at in own if place.address[0]}) <= 1:
+            yield from (_moved(place, roots[container], container, at) for place, at in own)
 
 
 def _container_positions(place: Place, units: Sequence[Unit]) -> range:
-    """A mount is mostly called after its container. A pipeline's export may give a path from the container on."""
+    """A mount or data source is mostly called after its container. A pipeline may give a path from the container on."""
     address = place.address
     if address[:2] == ("/", "mnt"):
         return range(2, min(4, len(address)))
+    if address[0].startswith("@") and all(units[index].source.dialect == "tsql" for index in place.users):
+        return range(min(2, len(address)))
     is_copied = not address[0] and all(units[index].source.format in ("pipeline", "copy job") for index in place.users)
     return range(1, min(2, len(address)) if is_copied else 1)
 
 
-def _moved(place: Place, root: str, container: int) -> Place:
-    return place._replace(address=(root, *place.address[container:]), guessed_from=place.address[:container])
+def _moved(place: Place, root: str, container: str, at: int) -> Place:
+    return place._replace(address=(root, container, *place.address[at + 1 :]), guessed_from=place.address[: at or 1])
 
 
 def note_guess(first: Place, second: Place, units: Units, result: list[Unit]) -> None:

@@ -8,10 +8,9 @@ from msgspec.structs import replace
 
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name
-from lineage_widget.model.partial_text import is_partial
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import Unit
-from lineage_widget.readers.places.addresses import AZURE, FILE, Address, address_of, inside, lower
+from lineage_widget.readers.places.addresses import AZURE, FILE, Address, address_of, inside, is_unknown, lower
 from lineage_widget.readers.places.relative import nearest_folders
 
 #: One mount may lie on another.
@@ -89,7 +88,7 @@ def _agreed(nodes: Sequence[str]) -> str:
     if len(addresses) != 1:
         return ""
     root, *folders = addresses.pop()
-    return "" if any(map(is_partial, folders if root.startswith(AZURE) else [root, *folders])) else min(nodes)
+    return "" if any(map(is_unknown, folders if root.startswith(AZURE) else [root, *folders])) else min(nodes)
 
 
 def _renamed(unit: Unit, ids: dict[str, str]) -> Unit:

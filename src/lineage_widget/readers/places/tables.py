@@ -13,20 +13,20 @@ from lineage_widget.readers.places.edits import with_identity, with_steps
 from lineage_widget.readers.places.index import Flow, Place, flows_in
 from lineage_widget.readers.places.mounts import Mounts, is_same_name
 
-#: Ends a target that stands for each table of a schema or database. Its source is a folder, or ends in `*` too.
+#: Ends the target of a shortcut that stands for each table of a schema.
 _EACH_TABLE = ".*"
 #: Hive keeps a database without a LOCATION here, as `<name>.db`.
 _WAREHOUSE = ("/", "user", "hive", "warehouse")
 
 
 def expand_schemas(units: Sequence[Unit]) -> list[Unit]:
-    """A shortcut or mirror with the target `erp.*` becomes one for each table that any code names there."""
+    """A shortcut with the target `erp.*` becomes one for each table that any code names there."""
     result = list(units)
     for index, unit in enumerate(units):
         whole = {
             at: write.target
             for at, write in enumerate(unit.writes)
-            if write.target and write.target.id.endswith(_EACH_TABLE) and write.op in unit.outline.scans
+            if write.kind == "shortcut" and write.target and write.target.id.endswith(_EACH_TABLE)
         }
         if not whole:
             continue
@@ -36,14 +36,10 @@ def expand_schemas(units: Sequence[Unit]) -> list[Unit]:
             write, schema = unit.writes[at], target.id.removesuffix(_EACH_TABLE)
             origin = unit.outline.scans[write.op].table
             for table in sorted({_name_in(name, schema) for name in names} - {"", "*"}):
-                is_folder = origin.id.startswith(FILE)
-                node = inside(origin.id, (*table.split("."),)) if is_folder else origin.id.removesuffix("*") + table
-                source = replace(origin, id=node, written="")
+                source = replace(origin, id=inside(origin.id, (table,)))
                 name = replace(target, id=f"{schema}.{table}", written="")
                 steps.append((source, replace(write, target=name)))
-                shown.append(
-                    Declaration(name, properties={"shortcut": True} if write.kind == "shortcut" else {}, at=write.at)
-                )
+                shown.append(Declaration(name, properties={"shortcut": True}, at=write.at))
         unit = unit.rewrite({}, {at: write for at, write in enumerate(unit.writes) if at not in whole})
         result[index] = with_steps(replace(unit, declarations=(*unit.declarations, *shown)), steps)
     return result
@@ -64,8 +60,9 @@ def join_external_tables(units: Sequence[Unit]) -> list[Unit]:
     flows = (flow for flow in (flows_in(units) if external else ()) if flow.write.kind not in NOT_FILLING)
     writers = group_by_key((flow.write.target.id, flow) for flow in flows if flow.write.target)
     dropped: dict[int, set[int]] = {}
+    tables = group_by_key((mount.address, mount.point) for _, mount in external)
     for index, mount in external:
-        own = writers.get(mount.point, [])
+        own = writers.get(mount.point, []) if len(set(tables[mount.address])) == 1 else []
         if any(flow.write.kind != "create_table" for flow in own) and not _feeds(mount.address, own):
             made = (flow for flow in own if flow.unit == index and flow.write.kind == "create_table")
             dropped.setdefault(index, set()).update(flow.position for flow in made)
