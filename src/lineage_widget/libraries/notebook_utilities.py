@@ -50,6 +50,8 @@ class NotebookUtilities(LibraryModel):
                 return str(value) if isinstance(value, int | float | Word) else value
             case ["widgets", "getAll"]:
                 return {**settings, **session.setup.arguments, **session.setup.params}
+            case ["secrets", "get"]:  # Its second argument is the key, and no default.
+                return Unknown(name)
             case ["jobs", "taskValues", "get"]:
                 return host.parameter(session.texts.of(call.get(1, "key")), call.get(2, "default", "debugValue"))
             case ["notebook", "run"]:
