@@ -93,8 +93,13 @@ def test_an_unknown_operator_keeps_the_edges_and_is_a_gap_of_its_own_query(tmp_p
 def test_commands_fill_tables_by_position(tmp_path):
     lineage = read(
         tmp_path,
-        """.create table C (x:long, y:real)
-.create function Recent(days:int) { A | where at > ago(days * 1d) | project id, net }
+        """.create-merge table C (old:string)
+.alter table C (x:long, y:real)
+/* .set C <| B
+
+*/
+.create function Recent() { B }
+.create-or-alter function Recent(days:int) { A | where at > ago(days * 1d) | project id, net }
 .alter table C policy update
 ```
 [{"IsEnabled": true, "Source": "A", "Query": "Recent(1)"}, {"IsEnabled": false, "Query": "B | project id, net"}]

@@ -125,7 +125,13 @@ def dashboard(database=GUID):
 
 
 @pytest.mark.parametrize(
-    ("path", "database"), [("Board.KQLDashboard/RealTimeDashboard.json", GUID), ("a.json", "Port"), ("b.json", OTHER)]
+    ("path", "database"),
+    [
+        ("Board.KQLDashboard/RealTimeDashboard.json", GUID),
+        ("a.json", "Port"),
+        ("b.json", OTHER),
+        ("c.json", "__DATABASE__"),
+    ],
 )
 def test_a_dashboard_shows_the_columns_of_its_tiles(tmp_path, path, database):
     lineage = read(tmp_path, {path: dashboard(database)})
@@ -175,6 +181,15 @@ dataframe_from_result_table(client.execute("Port", "Best").primary_results[0])[[
 """
     lineage = read(tmp_path, {"load.py": code})
     assert [(row.node, row.column) for row in lineage.origins("file:out.csv.quay")] == [("file:in.csv", "place")]
+    assert not lineage.warnings()
+
+
+def test_a_pipeline_runs_commands(tmp_path):
+    connection = {"name": "Port", "properties": {"type": "KustoDatabase", "typeProperties": {"artifactId": GUID}}}
+    settings = {"command": ".set-or-append Best <| Fees(0) | project quay"}
+    activity = {"name": "a", "type": "KustoQueryLanguage", "typeProperties": settings, "linkedService": connection}
+    lineage = read(tmp_path, {"P.DataPipeline/pipeline-content.json": {"properties": {"activities": [activity]}}})
+    assert into(lineage, "port.best") == {("port.fees.quay", "quay")}
     assert not lineage.warnings()
 
 

@@ -34,6 +34,7 @@ CASES = {
     "SELECT @GENERATE_SURROGATE_KEY(id, kind) AS k, @SAFE_DIV(wait, id) AS r FROM raw.locks": "k<id,kind r<id,wait",
     "SELECT @PIVOT(kind, ['a b'], then_value := wait) FROM raw.locks": "a b<kind,wait",
     "WITH d AS (@DEDUPLICATE(raw.locks, [id], ['wait DESC'])) SELECT kind FROM d": "kind<kind",
+    "{# It's plain. #} SELECT id /* @gone\n */ FROM @zone.locks": "id<id",
     "@UNION('all', raw.locks, port.raw.locks)": "id<id kind<kind wait<wait",
     "SELECT id FROM raw.locks LEFT @JOIN(1 = 2) gone ON (1 = 1) @WHERE(@wide) @AND(id > 1, NULL)": "id<id",
     "JINJA_QUERY_BEGIN; SELECT {{ twice('wait') }} AS x FROM {{ var('zone') }}.locks WHERE id > {{ start_epoch }}; JINJA_END;": "x<wait",
@@ -73,7 +74,7 @@ def test_macros_give_the_columns_of_their_sql(project, number, query):
 
 def test_the_block_describes_the_table(tmp_path):
     more = "kind INCREMENTAL_BY_TIME_RANGE (time_column (day, '%Y')), owner ann, tags (a, 'b'), grain id, cron '@daily', audits (not_null(columns := (id)), positive)"
-    query = "SELECT\n  id, -- The lock\n  @EACH([1],\n n -> n AS one),\n  wait::INT AS day\nFROM raw.locks"
+    query = "SELECT /*\n*/ id, -- The lock\n  @EACH([1],\n n -> n AS one),\n  wait::INT AS day\nFROM raw.locks"
     lineage = read(tmp_path, {"models/m.sql": "/* Waits\n by day */\n" + model(query, more=more)})
     node = node_of(lineage, "mart.m")
     assert (node.kind, node.description, node.owner, node.tags) == ("table", "Waits by day", "ann", ("a", "b"))

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Literal
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.documents import text_of
 from lineage_widget.languages.kql.definitions import DEFINING, Command, command_of, json_records, mapped_columns
 from lineage_widget.languages.kql.names import Function, Scope, called
@@ -68,7 +70,7 @@ class KqlScript:
         return found
 
     def _command(self, chunk: Chunk) -> None:
-        command, first = command_of(chunk.tokens), len(self.unit.writes)
+        command = command_of(chunk.tokens)
         is_data = (command.verb, command.kind) == ("ingest", "inline")
         try:
             if handler := self._handler(command):
@@ -80,7 +82,7 @@ class KqlScript:
             message = f"This `{subject}` command is not understood, so what it does to its tables is missing."
             self.unit.warn(UNSUPPORTED_CODE, message, self._at, subject, unread=Unread.of(raw_text(chunk.tokens)))
         if chunk.is_broken and not is_data:
-            extent = whole_nodes(write.target.id for write in self.unit.writes[first:] if write.target)
+            extent = whole_nodes(write.target.id for write in self.unit.writes if write.target and write.at is self._at)
             unread = Unread.of(raw_text(chunk.tokens), may_write=not extent)
             self.unit.warn(INVALID_CODE, _BROKEN, self._at, "bracket", extent=extent, unread=unread)
 
@@ -110,10 +112,16 @@ class KqlScript:
         node, about = self._name(name), command.properties.get("docstring") or None
         # `.alter-merge` lists only the columns that it adds.
         is_whole = bool(listed) and command.verb != "alter-merge"
+        if is_whole and command.verb != "create-merge":  # It takes the place of the columns so far.
+            self.unit.declarations[:] = [
+                replace(own, columns=(), complete=False) if own.name == node else own for own in self.unit.declarations
+            ]
         self.unit.declarations.append(Declaration(node, kind, name, listed, is_whole, description=about, at=self._at))
         return node
 
     def _write(self, kind: str, rows: Frame, target: Name, columns: Literal["all", "some"] = "some") -> None:
+        if kind == "create_view":  # The last definition counts.
+            self.unit.writes[:] = [own for own in self.unit.writes if (own.kind, own.target) != (kind, target)]
         is_partial = isinstance(self.unit.plan[rows.op], Opaque)
         self.unit.writes.append(Write(kind, rows.op, target, columns, (), self.container, self._at, is_partial))
 

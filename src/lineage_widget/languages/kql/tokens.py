@@ -12,7 +12,7 @@ from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 from lineage_widget.model.spans import SourceSpan
 
 _TOKEN = re.compile(
-    rf"""//[^\n]*
+    rf"""//[^\n]*|(?<!\S)/\*(?s:.*?)(?:\*/|\Z)
     |(?P<string>[hH]?(?:```(?s:.*?)```|~~~(?s:.*?)~~~|@"(?:[^"\n]|"")*"|@'(?:[^'\n]|'')*'
         |"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'))
     |(?P<word>(?:{PLACEHOLDER_PATTERN}|[^\W\d]|\$)(?:{PLACEHOLDER_PATTERN}|\w)*)

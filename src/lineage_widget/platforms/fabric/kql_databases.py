@@ -15,7 +15,6 @@ from lineage_widget.languages.kql.definitions import DEFINING, command_of
 from lineage_widget.languages.kql.names import Function, Scope
 from lineage_widget.languages.kql.tokens import Source, Tokens, chunks, group_in, name_of, raw_text, split, tokens_of
 from lineage_widget.model.names import Name
-from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.platforms.fabric.items import Item, is_guid, item_at, object_at
 from lineage_widget.platforms.fabric.mentions import nearest
@@ -24,6 +23,8 @@ from lineage_widget.platforms.platform import text_at
 
 SUFFIXES: Final = (".kql", ".csl", ".kusto")
 _DEFINES = re.compile(r"\.(?:create|alter)")
+#: A parameter, or a name such as `<database>` that a deployment fills in.
+_STAND_IN = re.compile(r"[<{#%$\[]|^__.+__$")
 _KINDS = ("table", "external table", "materialized-view", "function")
 
 
@@ -143,8 +144,6 @@ class KqlDatabases:
             return Name(f"{database.lower()}.{bare}", bare, catalog=database.lower() if items else "")
         if len(near := nearest(items, self._file.path)) == 1:
             return table_in(near[0], "", table)
-        if is_partial(database) and not homes:
-            return Name(f"{database.lower()}.{bare}", bare)
         return Name(bare, exact="" in homes and not items)
 
     def table(self, database: str, name: str, at: SourceSpan) -> Name:
@@ -176,4 +175,4 @@ class KqlDatabases:
 
 
 def _is_name(key: str) -> bool:
-    return bool(key) and not is_guid(key) and not is_partial(key)
+    return bool(key) and not is_guid(key) and not _STAND_IN.search(key)

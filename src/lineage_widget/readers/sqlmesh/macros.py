@@ -73,7 +73,9 @@ class Macros:
                     at = comma.end()
                 self._budget.spend(0, len(word))
                 out += word + "\n" * text.count("\n", token.start(), at)
-            elif not token["comment"]:
+            elif token["comment"]:
+                out += word
+            else:
                 word = self._word(token, names, is_name or last in _BEFORE_NAME or text[at : at + 1] == ".")
                 self._budget.spend(0, len(word))
                 out += word

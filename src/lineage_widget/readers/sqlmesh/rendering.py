@@ -19,7 +19,7 @@ from lineage_widget.plan.rewrite import map_exprs
 from lineage_widget.plan.selectors import Star, Without
 from lineage_widget.readers.sqlmesh.macros import OF_THE_RUN, Macros
 from lineage_widget.readers.sqlmesh.operators import AFFIX
-from lineage_widget.readers.sqlmesh.syntax import bare, pieces, unquoted
+from lineage_widget.readers.sqlmesh.syntax import TOKEN, bare, pieces, unquoted
 
 _BLOCK = re.compile(
     r"\bJINJA_(?:QUERY|STATEMENT)_BEGIN\s*;(.*?)(?:\bJINJA_END\b|\Z)|\bON_VIRTUAL_UPDATE_BEGIN\b.*?(?:\bON_VIRTUAL_UPDATE_END\b|\Z)",
@@ -67,7 +67,8 @@ class Renderer:
         if statement.is_jinja:
             first = to_sql(self._render(statement.text), {})
         else:
-            first = Sql(statement.text, list(range(1, statement.text.count("\n") + 2)), {})
+            text = TOKEN.sub(lambda own: "\n" * own[0].count("\n") if own[0][:2] == "{#" else own[0], statement.text)
+            first = Sql(text, list(range(1, statement.text.count("\n") + 2)), {})
         sql = to_sql(self.macros.expand(first.text), {})
         lines = [statement.line - 1 + line for line in first.lines]
         return Sql(sql.text, lines, first.gaps | sql.gaps, first.holes + sql.holes)

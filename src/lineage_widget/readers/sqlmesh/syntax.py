@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 
 TOKEN = re.compile(
-    rf"""(?P<comment>--[^\n]*|/\*.*?\*/)|(?P<string>@?'(?:[^'\\]|\\.|'')*'|@?'[^']*'|\$\$.*?\$\$)|(?P<quoted>@?"[^"]*"|`[^`]*`)
+    rf"""(?P<comment>--[^\n]*|/\*.*?\*/|\{{\#.*?\#\}})|(?P<string>@?'(?:[^'\\]|\\.|'')*'|@?'[^']*'|\$\$.*?\$\$)|(?P<quoted>@?"[^"]*"|`[^`]*`)
     |(?P<word>(?:\w|@\{{\w+\}}|@(?=\w)|{PLACEHOLDER_PATTERN})+)|:=|->|\S""",
     re.VERBOSE | re.DOTALL,
 )
