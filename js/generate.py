@@ -13,6 +13,7 @@ import msgspec
 
 from lineage_widget.diagram import metrics, options, theme, wire
 from lineage_widget.model import records as model
+from lineage_widget.queries import folding
 
 FOLDER = Path(__file__).parent / "src" / "generated"
 PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null", Any: "unknown"}
@@ -66,6 +67,7 @@ def files() -> dict[str, str]:
     ]
     structs = [it for it in vars(wire).values() if isinstance(it, type) and msgspec.Struct in it.__bases__]
     parts = {"wire": aliases + list(map(record, structs)), "theme": constants(theme), "metrics": constants(metrics)}
+    parts["wire"] += [f"export const {name} = {getattr(folding, name)};" for name in ("MOST_CARDS", "LONG_PATH")]
     return {
         f"{name}.ts": f"// Written by js/generate.py from lineage_widget/diagram/{name}.py.\n\n"
         + "\n\n".join(texts)

@@ -8,8 +8,9 @@ import { isComplete } from "./graph/path";
 import { EXPOSURES, taggedIn } from "./graph/tagged";
 import { copy } from "./host";
 import type { Action, Card } from "./layout/card";
+import { pictureOf } from "./layout/folded";
 import { PAGE } from "./layout/map";
-import { type Explored, type Scene, sceneOf, UNTOUCHED } from "./layout/scene";
+import { type Explored, type Scene, UNTOUCHED } from "./layout/scene";
 import { counted } from "./layout/text";
 import { asPython } from "./python";
 import { FILTERS } from "./view";
@@ -72,7 +73,7 @@ export function useAppState(backend: Backend) {
   ]);
   const [explored, setExplored] = useStateOf<Explored>(framing, UNTOUCHED);
   const [panel, setPanel] = useStateOf<Panel | null>(`${framing}${view.selected}`, null);
-  const scene = useMemo(() => sceneOf(graph, view, { ...explored, part }), [graph, view, explored, part]);
+  const scene = useMemo(() => pictureOf(graph, view, { ...explored, part }), [graph, view, explored, part]);
   const selected = scene.lit?.start ?? null;
   const complete = useMemo(() => !selected || isComplete(graph, selected), [graph, selected]);
   /** The card that was last pressed. It stays where it is when the layout changes. */
@@ -165,15 +166,26 @@ export function useAppState(backend: Backend) {
       if (cut) say({ text: `Left out of this export: ${counted(cut, `${way} neighbour`)} of ${card.title}.` });
       setExplored({ ...explored, folds: [...explored.folds, { node: card.id, way, open: on }] });
     },
+    /** Show what folds of the path hold, or with null, fold it again. The card stays where it is. */
+    unfold(keys: string[] | null, card?: Card): void {
+      pressed.current = card?.id ?? null;
+      const of = scene.folded?.of ?? "";
+      const before = explored.unfolded?.of === of ? explored.unfolded.keys : [];
+      setExplored({ ...explored, unfolded: keys ? { of, keys: [...before, ...keys] } : undefined });
+    },
     act(card: Card, does: Action["does"]): void {
       pressed.current = card.id;
       const shown = { more: (card.group?.shown ?? 0) + PAGE, all: Number.POSITIVE_INFINITY, collapse: 0 };
       if (does === "open" || does === "close") open(card.id, does === "open");
-      else showOf(card.id, shown[does]);
+      else if (does !== "unfold") showOf(card.id, shown[does]);
     },
     copyText,
     copyAsPython(): Promise<void> {
-      const byHand = part !== undefined || explored.folds.length > 0 || [...explored.groups.values()].some(Boolean);
+      const byHand =
+        part !== undefined ||
+        explored.folds.length > 0 ||
+        explored.unfolded ||
+        [...explored.groups.values()].some(Boolean);
       return copyText(asPython(view), byHand ? "It leaves out the cards that you showed or hid by hand." : "");
     },
     async load(files: File[]): Promise<void> {
@@ -208,6 +220,7 @@ function wantedFor(graph: Graph, scene: Scene, explored: Explored, inspected: st
   ];
   const { opened } = scene;
   const lacking =
+    scene.folded?.untold ||
     detailed.some((id) => !graph.nodes.get(id)?.detail) ||
     unfolded.some((id) => graph.nodes.get(id)?.beyond) ||
     scene.cards.some(({ group }) => group?.leftOut && group.part === opened?.part);

@@ -34,7 +34,7 @@ export function graphOf(pairs: [string, string][]): Graph {
       reads: [from],
       row_columns: [[from, "b"]],
       filters: ["b > 0"],
-      formulas: [["a", "direct", [[from, "a", false, 0]], "a", 1, [], null, null, []]],
+      formulas: [["a", "direct", [[from, "a", false, 0, 0]], "a", 1, [], null, null, []]],
     }),
   );
   const columns = ["a", "b", "c"].map((name) => ({ name }));

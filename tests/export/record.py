@@ -95,7 +95,7 @@ def laid_out(part, view):
 def pictures(lineage, *calls):
     """Each call is a focus and the other arguments of `show`."""
     graph = lineage._graph
-    part = slice_of(graph)
+    part = slice_of(graph, work=0)
     cases = []
     for focus, arguments in calls:
         target, options = focus and find(graph, focus), ViewOptions.of(arguments).within(graph)
@@ -124,7 +124,7 @@ def union(files):
         if entry.get("file") in files:
             entry.pop("line", None)
     for entry in (part["outline"], part["detail"], *part["outline"]["nodes"]):
-        for key in ("coverage", "gaps", "gap_count", "doubts", "parts", "part", "guesses"):
+        for key in ("coverage", "gaps", "gap_count", "doubts", "final", "folds", "parts", "part", "guesses"):
             entry.pop(key, None)
     return part
 

@@ -89,6 +89,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     const action = card.actions.find((_, index) => actionPart(index) === part);
     const column = card.rows.find((row) => columnPart(row.name) === part)?.name ?? columnName;
     if (verb === "show" || verb === "hide") app.fold(card, way as Way, verb === "show");
+    else if (action?.opens ?? card.opens) app.unfold(action?.opens ?? card.opens ?? [], card);
     else if (action) app.act(card, action.does);
     else if (part === "gaps") app.setPanel({ is: "gaps", only: card.gaps, of: card.title });
     else if (card.id === scene.opened?.part.id) app.showOf(card.id, scene.opened.count + PAGE);
@@ -102,6 +103,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     const read = (name: string) => (event.target as Element).closest(`[data-${name}]`)?.getAttribute(`data-${name}`);
     const [job, wire, part] = [read("job"), read("wire"), read("part") ?? ""];
     const placed = layout.cards.find((it) => it.card.id === read("card"));
+    const run = scene.wires.find((it) => it.id === read("label"));
     viewport.current?.focus({ preventScroll: true });
     if (event.detail > 1) return;
     if (placed) {
@@ -109,7 +111,10 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
       press(placed, part);
     } else if (job) app.select({ node: job, column: null });
     else if (part === "frame") app.openPart(scene.opened?.part.trail.at(-2));
-    else if (wire) app.setPanel({ is: "wire", id: wire });
+    else if (run?.label?.opens.length) {
+      lens.touched.current = true;
+      app.unfold(run.label.opens, run.label.at === "source" ? run.target : run.source);
+    } else if (wire) app.setPanel({ is: "wire", id: wire });
     else if (app.panel?.is === "wire") app.setPanel(null);
     else {
       lens.touched.current = true;
@@ -142,7 +147,7 @@ export function Canvas({ app, ownsWheel }: { app: AppState; ownsWheel: boolean }
     else if (stop && (event.key === "Enter" || event.key === " " || event.key === "f"))
       press(stop.placed, stop.part, event.key === "f");
     else if (event.key === "g" && stop?.placed.card.gapCount) press(stop.placed, "gaps");
-    else if (stop?.placed.card.node && side >= 0) {
+    else if (stop?.placed.card.node && !stop.placed.card.bare && side >= 0) {
       press(stop.placed, `${stop.placed.card.hidden[side] ? "show" : "hide"} ${side ? "downstream" : "upstream"}`);
     } else return;
     event.preventDefault();

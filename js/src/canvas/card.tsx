@@ -72,7 +72,7 @@ function drawName({ card, x, y, width, height }: Placed, title: string[], size: 
   const lines = note ? [...title, shortened(note, width - 8, size)] : title;
   return (
     <g class={`name ${classOf(card, exposure)}`} data-card={card.id} transform={`translate(${x} ${y})`}>
-      {card.group && <rect class="box" x={5} y={4} width={width - 10} height={height} rx={8} />}
+      {(card.group || card.opens) && <rect class="box" x={5} y={4} width={width - 10} height={height} rx={8} />}
       <rect class="box" width={width} height={height} rx={8} />
       <g class="head" data-part="" role="img" aria-label={describe(card)}>
         <title>{describe(card)}</title>
@@ -97,7 +97,7 @@ function drawName({ card, x, y, width, height }: Placed, title: string[], size: 
 
 function drawCard({ card, x, y, width, height }: Placed, [title, wrapped]: string[], tint: Tint | null) {
   const note = tintNote(card, tint);
-  const closed = card.group && !card.group.shown;
+  const closed = card.opens || (card.group && !card.group.shown);
   const room = width - TITLE_X - 9;
   const names = apart(
     card.rows,
@@ -116,7 +116,7 @@ function drawCard({ card, x, y, width, height }: Placed, [title, wrapped]: strin
   );
   return (
     <g class={classOf(card, note)} data-card={card.id} transform={`translate(${x} ${y})`}>
-      {card.group && <rect class="box" x={5} y={4} width={width - 10} height={height} rx={8} />}
+      {(card.group || card.opens) && <rect class="box" x={5} y={4} width={width - 10} height={height} rx={8} />}
       <rect class="box" width={width} height={height} rx={8} />
       <g class="head" data-part="" role="img" aria-label={describe(card)}>
         <title>{closed ? `Open ${card.title}: ${card.subtitle}` : describe(card)}</title>
@@ -141,16 +141,23 @@ function drawCard({ card, x, y, width, height }: Placed, [title, wrapped]: strin
         />
       ))}
       {card.actions.map(({ does, label }, index) => (
-        <g key={does} class="action" data-part={actionPart(index)} transform={`translate(0 ${actionTop(card, index)})`}>
+        <g
+          key={label}
+          class={`action ${does}`}
+          data-part={actionPart(index)}
+          transform={`translate(0 ${actionTop(card, index)})`}
+        >
           <rect x={4} width={width - 8} height={FOOTER - 1} rx={5} />
           <text x={card.rows.length ? ROW_X : TITLE_X} y={14.5}>
             {label}
           </text>
-          <Glyph
-            d={does === "close" || does === "collapse" ? MARK_ICONS.up : MARK_ICONS.down}
-            x={(card.rows.length ? ROW_X : TITLE_X) + textWidth(label, SIZES.action)}
-            y={2.5}
-          />
+          {does !== "unfold" && (
+            <Glyph
+              d={does === "close" || does === "collapse" ? MARK_ICONS.up : MARK_ICONS.down}
+              x={(card.rows.length ? ROW_X : TITLE_X) + textWidth(label, SIZES.action)}
+              y={2.5}
+            />
+          )}
         </g>
       ))}
       <Badges card={card} width={width} />
@@ -205,6 +212,7 @@ function GapBadge({ card, width, short }: { card: Card; width: number; short?: b
 export function Badges({ card, width }: { card: Card; width: number }) {
   return WAYS.map((way, side) => {
     const hidden = card.hidden[side] ?? 0;
+    if (card.bare) return null;
     if (!hidden && !(card.node && neighbours(card.node, way).length)) return null;
     const label = hidden ? `+${hidden > 999 ? "1k" : hidden}` : "";
     const half = hidden ? Math.round(textWidth(label, 11, true) / 2 + 5) : 8;

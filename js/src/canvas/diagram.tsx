@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { KIND_ICONS, MARK_ICONS } from "../generated/theme";
 import { append, type Node } from "../graph/graph";
 import type { Card } from "../layout/card";
-import { type Box, drawn, type Layout, type Point, type Route } from "../layout/layout";
+import { type Box, drawn, LABEL_SPACE, type Layout, labelWidth, type Point, type Route } from "../layout/layout";
 import { titlesOf } from "../layout/names";
 import { type Wire, weightOf } from "../layout/scene";
 import { counted, shortened, textWidth } from "../layout/text";
@@ -22,6 +22,7 @@ interface Props {
 
 const STATES: Wire["state"][] = ["dim", "plain", "lit"];
 const CROWDED = 150;
+const isCondition = ({ links }: Wire) => links.length > 0 && links.every((link) => link.condition);
 
 export function describeWire(wire: Wire): string {
   const why = wire.guesses
@@ -33,7 +34,8 @@ export function describeWire(wire: Wire): string {
 function endsOf(wire: Wire): string {
   const { source, target, kind, links, rowLinks } = wire;
   const [link, rowLink] = [links[0], rowLinks[0]];
-  if (link) return `${source.title}.${link.sourceColumn} to ${target.title}.${link.targetColumn}`;
+  if (link)
+    return `${source.title}.${link.sourceColumn} to ${target.title}.${link.targetColumn}${isCondition(wire) ? ", as a condition" : ""}`;
   if (rowLink) return `${source.title}.${rowLink.column} decides the rows of ${target.title}`;
   const what = source.group || target.group ? counted(weightOf(wire), "edge") : kind.replace("_", " ");
   return `${source.title} to ${target.title}: ${what}`;
@@ -65,7 +67,7 @@ export function Diagram({ layout, window, names = 0, tint, picked }: Props) {
         {seen.map(({ wire, headless, shapes: [line, head] }) => (
           <g
             key={wire.id}
-            class={`wire ${wire.state} is-${wire.kind} ${wire.weak ? "weak" : ""} ${wire.guesses ? "guessed" : ""} ${wire.id === picked ? "picked" : ""}`}
+            class={`wire ${wire.state} is-${wire.kind} ${isCondition(wire) ? "is-condition" : ""} ${wire.weak ? "weak" : ""} ${wire.guesses ? "guessed" : ""} ${wire.id === picked ? "picked" : ""}`}
             data-wire={wire.id}
           >
             <title>{describeWire(wire)}</title>
@@ -80,6 +82,7 @@ export function Diagram({ layout, window, names = 0, tint, picked }: Props) {
           <CardView key={placed.card.id} placed={placed} title={titles.get(placed) ?? []} names={names} tint={tint} />
         ))}
       </g>
+      <g>{layout.routes.map((route) => route.wire.label && <WireLabel key={route.wire.id} route={route} />)}</g>
       <g>
         {labels
           .filter((label) => overlap(label, window))
@@ -124,6 +127,27 @@ export function OwnWires({ layout, card }: { layout: Layout; card: Card }) {
   });
 }
 
+function WireLabel({ route: { wire, points, loop } }: { route: Route }) {
+  const { text = "", at, opens, warns } = wire.label ?? {};
+  const [[x, y] = [0, 0], [next] = [0]] = at === "source" ? points : [...points].reverse();
+  const width = labelWidth(text);
+  const left = loop || next > x ? x + LABEL_SPACE : x - LABEL_SPACE - width;
+  return (
+    <g
+      class={`label ${warns ? "warns" : ""}`}
+      data-label={wire.id}
+      data-wire={wire.id}
+      transform={`translate(${left} ${y})`}
+    >
+      <title>{opens?.length ? `Show ${opens.slice(0, 20).join(", ")}` : describeWire(wire)}</title>
+      <rect y={-10} width={width} height={20} rx={10} />
+      <text x={width / 2} y={4}>
+        {text}
+      </text>
+    </g>
+  );
+}
+
 /** A wire between groups is as heavy as the edges that it stands for. */
 function strokeOf(wire: Wire) {
   const isBundle = (wire.source.group || wire.target.group) && !wire.guesses;
@@ -146,15 +170,22 @@ function FrameView({ frame: { name, ...box } }: { frame: NonNullable<Layout["fra
   );
 }
 
+/** On a column's path, the edges between nodes that the wire takes the place of. */
+const edgesOf = ({ edges, links, target }: Wire) =>
+  links.length
+    ? (target.node?.upstream ?? []).filter((it) => links.some((link) => link.write.job === it.job?.id))
+    : edges;
+
 /** One label for each piece of code, on the wires into each card that it writes. */
 function jobLabels(routes: Route[]): (Box & { job: Node; dim: boolean })[] {
   const into = new Map<string, Route[]>();
   for (const route of routes) {
-    const { target, source, edges } = route.wire;
-    if (!route.loop && target.node && source.node && edges.some((edge) => edge.job)) append(into, target.id, route);
+    const { target, source } = route.wire;
+    if (!route.loop && target.node && !source.group && edgesOf(route.wire).some((edge) => edge.job))
+      append(into, target.id, route);
   }
   return [...into.values()].flatMap((list) => {
-    const edges = list.flatMap(({ wire }) => wire.edges).filter((edge) => edge.job !== edge.target);
+    const edges = list.flatMap(({ wire }) => edgesOf(wire)).filter((edge) => edge.job !== edge.target);
     const jobs = [...new Set(edges.flatMap((edge) => edge.job ?? []))].slice(0, 3);
     const [[before] = [0], [x, y] = [0, 0]] = list[0]?.points.slice(-2) ?? [];
     const dim = list.every(({ wire }) => wire.state === "dim");
@@ -162,7 +193,7 @@ function jobLabels(routes: Route[]): (Box & { job: Node; dim: boolean })[] {
       job,
       dim,
       x: x + (before < x ? -21 : 21),
-      y: y + index * 21,
+      y: y + (index + +list.some(({ wire }) => wire.label?.at === "target")) * 21,
       width: 0,
       height: 0,
     }));

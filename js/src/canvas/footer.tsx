@@ -9,6 +9,7 @@ import { isLabel } from "../layout/scope";
 import { counted, number } from "../layout/text";
 import type { AppState } from "../state";
 import { markName } from "./card";
+import { FoldNote } from "./fold-note";
 
 const MARKS = [...(Object.keys(TRANSFORM_ICONS) as Transform[]), "rows" as const];
 
@@ -31,7 +32,7 @@ export function Footer({ app, note, children }: { app: AppState; note: string; c
     <>
       {notice && <p class="notice">{notice}</p>}
       <div class="footer">
-        <span class="size">{size}</span>
+        {scene.folded ? <FoldNote app={app} /> : <span class="size">{size}</span>}
         {view.focus !== null && (
           <button type="button" class="link" onClick={() => app.focus(null)}>
             Show all

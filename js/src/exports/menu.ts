@@ -1,6 +1,7 @@
 /** The entries of the Export menu. Only a page needs a kernel, since Python cuts out its slice. */
 import type { View } from "../generated/wire";
 import { caveatOf } from "../graph/gaps";
+import { sceneOf } from "../layout/scene";
 import type { Export, Shown } from "../state";
 import { csvOf } from "./csv";
 import { withoutLocalFolders } from "./local";
@@ -29,6 +30,9 @@ const entry = (label: string, suffix: string, type: string, make: Make): Export 
   },
 });
 
+/** A text has room for every node of a path. */
+const unfolded = ({ graph, view, explored, scene }: Shown) => (scene.folded ? sceneOf(graph, view, explored) : scene);
+
 export const EXPORTS: Export[] = [
   {
     ...entry("HTML", "html", "text/html", async ({ backend }) => (await backend.report?.()) ?? null),
@@ -36,9 +40,10 @@ export const EXPORTS: Export[] = [
   },
   entry("SVG", "svg", "image/svg+xml", (shown) => svgOf(shown).text),
   entry("PNG", "png", "image/png", (shown) => pngOf(svgOf(shown))),
-  entry("Mermaid", "mmd", "text/plain", ({ graph, view, scene }) => {
+  entry("Mermaid", "mmd", "text/plain", (shown) => {
+    const { graph, view } = shown;
     const first = caveatOf(graph, view);
-    return (first && `---\ntitle: "${first}"\n---\n`) + flowchart(graph, scene);
+    return (first && `---\ntitle: "${first}"\n---\n`) + flowchart(graph, unfolded(shown));
   }),
-  entry("CSV", "csv", "text/csv", ({ graph, view, scene }) => csvOf(graph, view, scene)),
+  entry("CSV", "csv", "text/csv", (shown) => csvOf(shown.graph, shown.view, unfolded(shown))),
 ];

@@ -54,6 +54,7 @@ export interface OutlineNode {
   beyond?: [number, number];
   cut?: [number, number];
   doubts?: Array<Doubt>;
+  final?: number | null;
   gaps?: Array<number>;
   disabled?: boolean;
 }
@@ -183,6 +184,7 @@ export type Input = [
   column: string,
   ambiguous: boolean,
   hides: number,
+  condition: number,
 ];
 
 export type Formula = [
@@ -226,6 +228,21 @@ export type Steering = [
   code: string,
 ];
 
+export type WirePile = [
+  title: string,
+  alike: boolean,
+  layer: Layer,
+  nodes: Array<number>,
+];
+
+export type Fold = [
+  node: number,
+  way: "upstream" | "downstream",
+  columns: Array<string>,
+  copies: Array<number>,
+  piles: Array<WirePile>,
+];
+
 export interface Detail {
   nodes: Array<NodeDetail>;
   writes: Array<Write>;
@@ -233,6 +250,7 @@ export interface Detail {
   idle?: Array<Idle>;
   steering?: Array<Steering>;
   doubts?: Array<ColumnDoubt>;
+  folds?: Array<Fold>;
   local_folders?: Record<string, string>;
 }
 
@@ -308,3 +326,7 @@ export interface Reply {
   error?: string | null;
   traceback?: string | null;
 }
+
+export const MOST_CARDS = 15;
+
+export const LONG_PATH = 8;

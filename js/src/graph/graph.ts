@@ -60,6 +60,8 @@ export interface Link extends Written {
   ambiguous: boolean;
   /** From 0 for `raw` to 3 for `masked`. */
   hides: number;
+  /** The source only chooses among values. */
+  condition: boolean;
 }
 
 export const nameOf = ({ node, column }: Target) => (column === null ? node : `${node}.${column}`);
@@ -91,6 +93,7 @@ const unlinked = (it: OutlineNode): Node & Record<keyof OutlineNode, unknown> =>
   beyond: it.beyond,
   cut: it.cut,
   doubts: it.doubts,
+  final: it.final,
   gaps: it.gaps,
   disabled: it.disabled,
   upstream: [],
@@ -240,7 +243,7 @@ export class Graph {
     append(this.writers, write.node, write);
     for (const [node, column] of write.row_columns ?? []) append(this.deciders, node, [column, write]);
     for (const formula of write.formulas ?? []) {
-      for (const [source, sourceColumn, ambiguous, hides] of formula[2]) {
+      for (const [source, sourceColumn, ambiguous, hides, condition] of formula[2]) {
         const link = {
           source,
           sourceColumn,
@@ -248,6 +251,7 @@ export class Graph {
           targetColumn: formula[0],
           ambiguous,
           hides,
+          condition: condition > 0,
           write,
           formula,
         };

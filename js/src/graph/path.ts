@@ -1,7 +1,7 @@
 /** All that lights up for a node or a column. */
 import type { Direction, Write } from "../generated/wire";
 import { type Edge, type Graph, type Link, type Node, nameOf, STAR, type Target, WAYS, type Way } from "./graph";
-import { neighbours, traceColumn, traceNodes } from "./trace";
+import { isFollowed, neighbours, traceColumn, traceNodes } from "./trace";
 
 /** A column decides which rows a step writes. */
 export interface RowLink {
@@ -17,6 +17,8 @@ export interface Path {
   /** For a column's path: by node, the lower-cased and the spelt name of each column whose value is on it. */
   columns: Map<string, Map<string, string>>;
   links: Link[];
+  /** The conditions that a brief path does not follow. */
+  aside: Link[];
   rowLinks: RowLink[];
   /** Edges between whole nodes: all of a node's path, and where a column's goes on without column lineage. */
   edges: Set<Edge>;
@@ -24,11 +26,20 @@ export interface Path {
 
 export const waysOf = (direction: Direction): readonly Way[] => (direction === "both" ? WAYS : [direction]);
 
-export function pathOf(graph: Graph, start: Target, direction: Direction, limit: number | null): Path {
-  const path: Path = { start, nodes: new Map(), columns: new Map(), links: [], rowLinks: [], edges: new Set() };
+/** A `brief` path lists the conditions and filters that it meets, and does not go on along them. */
+export function pathOf(graph: Graph, start: Target, direction: Direction, limit: number | null, brief = false): Path {
+  const path: Path = {
+    start,
+    nodes: new Map(),
+    columns: new Map(),
+    links: [],
+    aside: [],
+    rowLinks: [],
+    edges: new Set(),
+  };
   for (const way of waysOf(direction)) {
     if (start.column === null) addNodes(graph, path, way, limit);
-    else addColumns(graph, path, way, limit);
+    else addColumns(graph, path, way, limit, brief);
   }
   return path;
 }
@@ -61,8 +72,15 @@ function addNodes(graph: Graph, path: Path, way: Way, limit: number | null): voi
   }
 }
 
-function addColumns(graph: Graph, path: Path, way: Way, limit: number | null): void {
-  const { hops, links } = traceColumn(graph, path.start, way, limit);
+function addColumns(graph: Graph, path: Path, way: Way, limit: number | null, brief: boolean): void {
+  const { hops, links, aside } = traceColumn(
+    graph,
+    path.start,
+    way,
+    limit,
+    (link) => !brief || isFollowed(graph, link),
+  );
+  path.aside = path.aside.concat(aside);
   path.links = path.links.concat(links);
   for (const { node, column, depth } of hops) {
     reach(path, node, way, depth);
@@ -76,7 +94,7 @@ function addColumns(graph: Graph, path: Path, way: Way, limit: number | null): v
     if (way === "downstream") {
       for (const write of graph.decidedBy(node, column)) {
         path.rowLinks.push({ source: node, column, write });
-        if (!whole.has(write.node)) whole.set(write.node, depth + 1);
+        if (!brief && !whole.has(write.node)) whole.set(write.node, depth + 1);
       }
     } else if (depth === 0) {
       // Only the start's own filters are drawn. Those further up are listed in the pane.
@@ -84,7 +102,7 @@ function addColumns(graph: Graph, path: Path, way: Way, limit: number | null): v
         for (const [source, name] of write.row_columns ?? []) {
           if (!isFilter(write, name)) continue;
           path.rowLinks.push({ source, column: name, write });
-          reach(path, source, way, 1);
+          if (!brief) reach(path, source, way, 1);
         }
       }
     }

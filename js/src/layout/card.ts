@@ -29,14 +29,20 @@ export interface Row {
 
 /** A line at the foot of a card that can be pressed. */
 export interface Action {
-  does: "open" | "close" | "more" | "all" | "collapse";
+  does: "open" | "close" | "more" | "all" | "collapse" | "unfold";
   label: string;
+  /** For `unfold`, what it shows. */
+  opens?: string[];
 }
 
 export interface Card {
   id: string;
   node?: Node;
   group?: Group;
+  /** For a fold of a path, the nodes that a press shows. */
+  opens?: string[];
+  /** It offers no neighbours beyond the path. */
+  bare?: boolean;
   layer: Layer;
   icon: string;
   title: string;

@@ -9,9 +9,13 @@ import type { Card } from "./card";
 import { columnsOf } from "./ranks";
 import type { Scene, Wire } from "./scene";
 import { arrange, emptySlot, gather, type Slot, spaceBetween, tie } from "./stack";
+import { textWidth } from "./text";
 
 export const MARGIN = 24;
 export const ARROW = 7;
+/** Between a card and a label on its wire. */
+export const LABEL_SPACE = 10;
+export const labelWidth = (text: string) => Math.ceil(textWidth(text, 11.5, true)) + 16;
 const STRAND = 5;
 const LIT_PULL = 200;
 /** With more cards than this in a column, a picture is higher than the screen. */
@@ -89,8 +93,19 @@ export function layOut(scene: Scene): Layout {
   const widths = columns.map(() => 0);
   for (const [card, column] of columnOf) widths[column] = Math.max(widths[column] ?? 0, card.width);
   const lefts = [MARGIN];
-  for (const width of widths) lefts.push((lefts.at(-1) ?? 0) + width + gap);
+  // Beside a column whose wires have labels, all wires run level for as long as the widest of those.
+  const [before, after] = [widths.map(() => 0), widths.map(() => 0)];
+  for (const { label, source, target } of scene.wires) {
+    const [pads, column = 0] = label?.at === "source" ? [after, columnOf.get(source)] : [before, columnOf.get(target)];
+    if (label) pads[column] = Math.max(pads[column] ?? 0, labelWidth(label.text) + LABEL_SPACE);
+  }
+  widths.forEach((width, at) => {
+    lefts.push((lefts.at(-1) ?? 0) + width + gap + (after[at] ?? 0) + (before[at + 1] ?? 0));
+  });
   const side = (column: number, right: boolean) => (lefts[column] ?? 0) + (right ? (widths[column] ?? 0) : 0);
+  /** Where a wire leaves a column, after any stretch for labels. */
+  const outside = (column: number, right: boolean) =>
+    side(column, right) + (right ? (after[column] ?? 0) : -(before[column] ?? 0));
 
   const cards = scene.cards.map((card) => {
     const column = columnOf.get(card) ?? 0;
@@ -114,11 +129,13 @@ export function layOut(scene: Scene): Layout {
     }
     const forward = start < end;
     const points: Point[] = [[side(start, forward), from]];
+    if (outside(start, forward) !== side(start, forward)) points.push([outside(start, forward), from]);
     (tracks.get(wire) ?? []).forEach((track, index) => {
       const column = start + (index + 1) * (forward ? 1 : -1);
       const y = track.y + track.strands.indexOf(wire.from) * STRAND;
-      points.push([side(column, !forward), y], [side(column, forward), y]);
+      points.push([outside(column, !forward), y], [outside(column, forward), y]);
     });
+    if (outside(end, !forward) !== side(end, !forward)) points.push([outside(end, !forward), to]);
     points.push([side(end, !forward), to]);
     return { wire, points, loop: 0 };
   });

@@ -32,6 +32,16 @@ export interface Wire {
   weak?: boolean;
   /** Where all that it stands for rests on names that were guessed: the ranks of the gaps that say why. */
   guesses?: number[];
+  label?: Label;
+}
+
+/** What stands on a wire, beside one of its cards. */
+export interface Label {
+  text: string;
+  at: "source" | "target";
+  /** The copies that a press shows. */
+  opens: string[];
+  warns: boolean;
 }
 
 export const weightOf = (wire: Wire) => wire.edges.length + wire.leftOut;
@@ -45,6 +55,8 @@ export interface Scene {
   isMap: boolean;
   opened?: Opened;
   shelved: Node[];
+  /** For a folded path: its column, and whether the kernel has yet to say how to fold it. */
+  folded?: { of: string; untold: boolean };
   /** How many nodes the cards and shelves stand for. */
   count: number;
 }
@@ -52,6 +64,8 @@ export interface Scene {
 /** What the reader has opened and closed. A picture that nobody has touched has `UNTOUCHED`. */
 export interface Explored extends Choices {
   open: ReadonlyMap<string, boolean>;
+  /** The nodes and chips that were opened on the folded path of one column. */
+  unfolded?: { of: string; keys: string[] };
 }
 
 export const UNTOUCHED: Explored = { folds: [], groups: new Map(), open: new Map() };
@@ -87,7 +101,7 @@ export function sceneOf(graph: Graph, view: View, explored: Explored = UNTOUCHED
   return { cards, wires, lit, focus: cardOf.get(focus?.start.node ?? ""), isMap, opened, shelved, count };
 }
 
-function markGuess(graph: Graph, wire: Wire): void {
+export function markGuess(graph: Graph, wire: Wire): void {
   const ends = [...wire.links, ...wire.edges.map(({ source, target }) => ({ source: source.id, target: target.id }))];
   const ranks = ends.map(({ source, target }) => graph.guesses.get(`${source}\t${target}`) ?? -1);
   if (ranks.length && !ranks.includes(-1)) wire.guesses = [...new Set(ranks)];
@@ -123,7 +137,7 @@ function mapWires(graph: Graph, { opened, standIn }: Scope, cards: Card[], all: 
   return wires;
 }
 
-function emptyWire(
+export function emptyWire(
   id: string,
   source: Card,
   target: Card,

@@ -2,7 +2,7 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { CodeAsked, Excerpt } from "../generated/wire";
 import { type Graph, nameOf, type Target } from "../graph/graph";
-import { traceColumn } from "../graph/trace";
+import { storyOf } from "../graph/story";
 import { ICONS, IconButton } from "../icon";
 import { number } from "../layout/text";
 import { type AppState, useStateOf } from "../state";
@@ -19,16 +19,15 @@ function hopsOf(graph: Graph, target: Target): CodeAsked[] {
       ? graph.slice.detail.writes
           .filter((write) => write.node === node || write.job === node)
           .map(({ node, file, cell, line }) => ({ node, file, cell, line }))
-      : traceColumn(graph, target, "upstream").hops.flatMap(({ node, column, depth }) =>
-          graph
-            .formulas(node, column ?? "")
-            .filter(({ formula }) => !depth || !/^(star|direct|renamed)$/.test(formula[1]))
-            .map(({ write, formula: [, , , , line, , file, cell] }) =>
-              file
-                ? { node, column, file, cell, line }
-                : { node, column, file: write.file, cell: write.cell, line: line ?? write.line },
-            ),
-        );
+      : storyOf(graph, target)
+          .flatMap(({ told, pile, copies }) => (copies ? [] : pile?.alike ? told.slice(0, 1) : told))
+          .flatMap(({ at, written }) => written.map((it) => ({ ...at, ...it })))
+          .filter((it) => it.node === node || !/^(star|direct|renamed)$/.test(it.formula[1]))
+          .map(({ node, column, write, formula: [, , , , line, , file, cell] }) =>
+            file
+              ? { node, column, file, cell, line }
+              : { node, column, file: write.file, cell: write.cell, line: line ?? write.line },
+          );
   const placed = all.flatMap((hop) => (hop.file ? [{ ...hop, file: hop.file }] : []));
   return [...new Map(placed.map((hop) => [JSON.stringify(hop), hop])).values()];
 }

@@ -2,11 +2,11 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { KIND_ICONS } from "../generated/theme";
-import type { Write } from "../generated/wire";
+import { LONG_PATH, type Write } from "../generated/wire";
 import { type Edge, nameOf, type Target, type Way, type Written } from "../graph/graph";
 import { isJoin } from "../graph/path";
 import { ICONS, Icon, IconButton } from "../icon";
-import { number } from "../layout/text";
+import { counted, number } from "../layout/text";
 import type { AppState } from "../state";
 
 const FIRST = 30;
@@ -49,9 +49,9 @@ export function Sheet(props: {
 }
 
 /** A list that shows its first items, and more on request. With no items there is no heading either. */
-export function List<T>(props: { title?: string; items: T[]; children(item: T): ComponentChildren }) {
+export function List<T>(props: { title?: string; items: T[]; first?: number; children(item: T): ComponentChildren }) {
   const { title, items, children } = props;
-  const [count, setCount] = useState(FIRST);
+  const [count, setCount] = useState(props.first ?? FIRST);
   if (!items.length) return null;
   return (
     <section>
@@ -71,6 +71,17 @@ export function List<T>(props: { title?: string; items: T[]; children(item: T): 
         </button>
       )}
     </section>
+  );
+}
+
+/** Its content is made only once it is opened. */
+export function Fold({ title, children }: { title: string; children(): ComponentChildren }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{title}</summary>
+      {open && children()}
+    </details>
   );
 }
 
@@ -179,17 +190,27 @@ export function Filtered({ app, writes, own }: { app: AppState; writes: Write[];
     ["Joined on", joined],
     ["Also shapes the rows", (write) => otherShaping(write).map(code)],
   ];
-  return sections.map(([title, lines]) => (
-    <List key={title} title={title} items={writes.filter((write) => lines(write).length)}>
-      {(write) => (
-        <>
-          {lines(write)}
-          <p class="place">
-            {write.node !== own && <>in {nameOfNode(write.node)}: </>}
-            {breakable(place(write.file, write.line, write.cell))}
-          </p>
-        </>
-      )}
-    </List>
-  ));
+  return sections.map(([title, lines], at) => {
+    const items = writes.filter((write) => lines(write).length);
+    const list = (heading?: string) => (
+      <List key={title} title={heading} items={items} first={6}>
+        {(write) => (
+          <>
+            {lines(write)}
+            <p class="place">
+              {write.node !== own && <>in {nameOfNode(write.node)}: </>}
+              {breakable(place(write.file, write.line, write.cell))}
+            </p>
+          </>
+        )}
+      </List>
+    );
+    // The joins of a long path would fill many screens.
+    if (at < 2 || writes.length <= LONG_PATH || !items.length) return list(title);
+    return (
+      <Fold key={title} title={`${title}: ${counted(items.length, "step")}`}>
+        {list}
+      </Fold>
+    );
+  });
 }

@@ -9,9 +9,9 @@ import { EdgeEvidence, Filtered, Goto, List, Sheet } from "./parts";
 export function WireSheet({ app, wire }: { app: AppState; wire: Wire }) {
   const { source, target, links, rowLinks, edges } = wire;
   const { gaps = [] } = app.graph.slice.outline;
-  const from = (node: string, column: string | null) => (
+  const from = (node: string, column: string | null, lead = "from") => (
     <p class="place">
-      from <Goto app={app} to={{ node, column }} />
+      {lead} <Goto app={app} to={{ node, column }} />
     </p>
   );
   return (
@@ -31,7 +31,7 @@ export function WireSheet({ app, wire }: { app: AppState; wire: Wire }) {
         {(link) => (
           <>
             <FormulaView app={app} at={{ node: link.target, column: link.targetColumn }} written={link} />
-            {from(link.source, link.sourceColumn)}
+            {from(link.source, link.sourceColumn, link.condition ? "only chosen by" : "from")}
           </>
         )}
       </List>

@@ -116,7 +116,9 @@ def _write(bound: BoundStep, node: str, columns: set[str] | None) -> Write:
 
 
 def _input(edge: ColumnEdge) -> Input:
-    return Input(edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure])
+    return Input(
+        edge.source, edge.source_column, edge.ambiguous, CONCEALMENT[edge.exposure], int(edge.role == "condition")
+    )
 
 
 def _formulas(bound: BoundStep, edges: Iterable[ColumnEdge]) -> Iterable[Formula]:

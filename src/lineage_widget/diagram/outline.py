@@ -14,6 +14,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import CODE_KINDS, Edge, copy_as, is_disabled, real_columns
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.cuts import node_cut
+from lineage_widget.queries.finals import NOT_FINAL, final_rank
 from lineage_widget.queries.gap_sites import is_gap
 from lineage_widget.queries.gaps import all_causes
 from lineage_widget.queries.indirect import carries_values, table_level_edges
@@ -150,6 +151,7 @@ def _node(graph: Graph, node_id: str, position: dict[str, int]) -> OutlineNode:
         beyond=outside if any(outside) else NO_NEIGHBOURS,
         cut=cut if any(cut) else NO_NEIGHBOURS,
         doubts=node_doubts(graph, node_id),
+        final=rank if (rank := final_rank(graph, node_id)) < NOT_FINAL else None,
         gaps=as_tuple(gaps_by_node(graph).get(node_id, [])[:_MOST_GAPS]),
         disabled=is_disabled(node),
     )

@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import Final
 
 from lineage_widget.diagram.detail import StepRecords, node_detail, path_columns, step_records
+from lineage_widget.diagram.folds import LIVE_WORK, has_folds, with_folds
 from lineage_widget.diagram.local import stand_ins
 from lineage_widget.diagram.outline import bounded_outline, nearest
 from lineage_widget.diagram.parts import parts_of
@@ -20,8 +21,14 @@ _NEARBY: Final = 80
 _COLUMN_BYTES: Final = 12
 
 
-def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None = None, budget: int = BUDGET) -> Slice:
-    """A slice of about `budget` bytes at most. Earlier targets are served first."""
+def slice_of(
+    graph: Graph,
+    targets: Sequence[Target] = (),
+    wanted: Wanted | None = None,
+    budget: int = BUDGET,
+    work: int = LIVE_WORK,
+) -> Slice:
+    """A slice of about `budget` bytes at most. Earlier targets are served first. `work` folds other columns."""
     wanted = wanted or Wanted()
     paths = {target: path_columns(graph, target) for target in targets if target.column is not None}
     asked = (node for node in wanted.nodes if node in graph.nodes)
@@ -30,7 +37,7 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     outline = bounded_outline(graph, first + on_paths, wanted.groups, int(budget * _OUTLINE_SHARE))
     left = budget - sent_size(outline)
     if not outline.left_out and (whole := _whole_detail(graph, left)):
-        return Slice(outline, whole)
+        return with_folds(graph, Slice(outline, whole), targets, work)
 
     outlined = {node.id for node in outline.nodes}
     detail = _Details(graph, left)
@@ -38,7 +45,7 @@ def slice_of(graph: Graph, targets: Sequence[Target] = (), wanted: Wanted | None
     traced = [str(target) for target, path in paths.items() if detail.add_path(path) and outlined.issuperset(path)]
     nearby = dict.fromkeys(chain(on_paths[:_NEARBY], islice(nearest(graph, first), 2 * _NEARBY)))
     detail.add_nodes(node for node in chain(first, islice(nearby, _NEARBY)) if node in outlined)
-    return Slice(outline, detail.build(traced))
+    return with_folds(graph, Slice(outline, detail.build(traced)), targets)
 
 
 def is_whole(graph: Graph, part: Slice) -> bool:
@@ -47,6 +54,8 @@ def is_whole(graph: Graph, part: Slice) -> bool:
 
 def covers(graph: Graph, part: Slice, targets: Sequence[Target], wanted: Wanted) -> bool:
     """Whether the slice already holds all that these targets need."""
+    if not all(has_folds(graph, part, target) for target in targets):
+        return False
     if is_whole(graph, part):
         return True
     needed = {*wanted.nodes, *(target.node for target in targets)}
@@ -100,7 +109,13 @@ class _Details:
         steering = as_tuple(record for part in parts for record in part.steering)
         doubts = as_tuple(record for part in parts for record in part.doubts)
         return Detail(
-            nodes, writes, as_tuple(traced), idle, steering, doubts, stand_ins(self.graph.nodes, nodes + writes)
+            nodes,
+            writes,
+            as_tuple(traced),
+            idle,
+            steering,
+            doubts,
+            local_folders=stand_ins(self.graph.nodes, nodes + writes),
         )
 
     def _put(self, node: str, columns: set[str] | None, extra: int) -> bool:

@@ -66,6 +66,8 @@ class OutlineNode(Struct, frozen=True, omit_defaults=True):
     cut: tuple[int, int] = NO_NEIGHBOURS
     #: Those of a walk by whole nodes.
     doubts: tuple[Doubt, ...] = ()
+    #: For a report, a model or a table that nothing reads, its rank among those.
+    final: int | None = None
     #: The ranks of the gaps that its badge counts.
     gaps: tuple[int, ...] = ()
     disabled: bool = False
@@ -226,6 +228,8 @@ class Input(Struct, frozen=True, array_like=True):
     ambiguous: bool = False
     #: The edge's exposure, from 0 for `raw` to 3 for `masked`.
     hides: int = 0
+    #: 1 where its role is `condition`.
+    condition: int = 0
 
 
 class Formula(Struct, frozen=True, array_like=True):
@@ -280,6 +284,27 @@ class Steering(Struct, frozen=True, array_like=True):
     code: str
 
 
+class WirePile(Struct, frozen=True, array_like=True):
+    """Nodes that share a card, by their positions in the outline."""
+
+    #: It starts with their count.
+    title: str
+    #: They have the same formula. Otherwise there was only no room for them.
+    alike: bool
+    layer: Layer
+    nodes: tuple[int, ...]
+
+
+class Fold(Struct, frozen=True, array_like=True):
+    """How one side of the paths of some of a node's columns is folded. Any other node on them has its own card."""
+
+    node: int
+    way: Way
+    columns: tuple[str, ...]
+    copies: tuple[int, ...]
+    piles: tuple[WirePile, ...]
+
+
 class Detail(Struct, frozen=True, omit_defaults=True):
     nodes: tuple[NodeDetail, ...]
     writes: tuple[Write, ...]
@@ -289,6 +314,7 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     idle: tuple[Idle, ...] = ()
     steering: tuple[Steering, ...] = ()
     doubts: tuple[ColumnDoubt, ...] = ()
+    folds: tuple[Fold, ...] = ()
     #: Each local or personal folder that it spells out, with what stands for it in an export.
     local_folders: dict[str, str] = {}
 

@@ -28,7 +28,7 @@ def opening_view(export: Export) -> View:
 
 
 def whole_slice(export: Export) -> Slice:
-    part = slice_of(export.graph, budget=sys.maxsize)
+    part = slice_of(export.graph, budget=sys.maxsize, work=0)
     if not export.carried:
         return part
     ids = [node.id for node in part.outline.nodes]

@@ -4,11 +4,11 @@ Runs of copies and stacks of siblings always fold. While there are still too man
 then unions of copies join the runs, and last all but the nearest cards and the chief ends become one card each.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Final, Literal, NamedTuple
 
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.groups import group_by_key, index_by_key
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.queries.finals import final_rank
 from lineage_widget.queries.formula_text import is_cast, is_copy, unqualified
@@ -17,6 +17,8 @@ from lineage_widget.queries.trace import Way
 
 #: On one side, beside the start's own.
 MOST_CARDS: Final = 15
+#: The widget draws a side with no more tables than this as it is.
+LONG_PATH: Final = 8
 #: Sources and reports are what a reader looks for, so a few of them keep their names.
 _ENDS_IN_A_STACK: Final = 5
 #: A `stack` has siblings with one formula. `between` and `ends` have what there was no room for.
@@ -30,15 +32,8 @@ class Pile(NamedTuple):
     nodes: tuple[str, ...]
 
 
-class Folding(NamedTuple):
-    #: The start comes first, and each card before those that lie beyond it.
-    piles: list[Pile]
-    #: For the positions of a nearer and a further card, the copies between them, nearest first.
-    runs: dict[tuple[int, int], tuple[str, ...]]
-
-
-def fold(graph: Graph, route: Route, way: Way, most: int = MOST_CARDS) -> Folding:
-    """At most `most` cards beside the start's, and never fewer than two need be."""
+def fold(graph: Graph, route: Route, way: Way, most: int = MOST_CARDS) -> list[Pile]:
+    """The start's card, then at most `most` others, each before those that lie beyond it."""
     cards = _Cards(graph, route, way)
     cards.skip(cards.is_plain)
     cards.stack(lambda card: frozenset(cards.further[card]), 0)
@@ -47,7 +42,26 @@ def fold(graph: Graph, route: Route, way: Way, most: int = MOST_CARDS) -> Foldin
         cards.skip(cards.only_copies)
     if len(cards) > most:
         cards.keep(most)
-    return cards.folding()
+    return [cards.piles[card] for card in cards.in_order()]
+
+
+def runs_between(route: Route, piles: Sequence[Pile]) -> dict[tuple[int, int], tuple[str, ...]]:
+    """For the positions of each nearer and further card that are linked, the copies between them, nearest first."""
+    position = {node: at for at, pile in enumerate(piles) for node in pile.nodes}
+
+    def onward(node: str) -> Iterable[str]:
+        return () if node in position else route[node].further
+
+    runs = {}
+    for at, pile in enumerate(piles):
+        reached = list(breadth_first((node for own in pile.nodes for node in route[own].further), onward))
+        copies = [node for node in reached if node not in position]
+        nearer = index_by_key((other, node) for node in copies for other in route[node].further)
+        for far, ends in group_by_key((position[node], node) for node in reached if node in position).items():
+            between = set(breadth_first(ends, nearer))
+            if (run := tuple(node for node in copies if node in between)) or far != at:
+                runs[at, far] = run
+    return runs
 
 
 def postorder(start: str, further: Callable[[str], Iterable[str]]) -> Iterator[str]:
@@ -119,7 +133,7 @@ class _Cards:
 
     def keep(self, most: int) -> None:
         depth = dict.fromkeys(self.piles, 0)
-        for card in self._in_order():
+        for card in self.in_order():
             for other in self.further[card]:
                 depth[other] = max(depth[other], depth[card] + 1)
         ranked = sorted(self.piles, key=lambda card: (self.route[card].is_condition, depth[card]))
@@ -130,25 +144,7 @@ class _Cards:
             if len(cards) > left:
                 self._merge(cards[left - 1 :], "ends" if kind == "ends" else "between")
 
-    def folding(self) -> Folding:
-        piles = [self.piles[card] for card in self._in_order()]
-        position = {node: at for at, pile in enumerate(piles) for node in pile.nodes}
-
-        def onward(node: str) -> Iterable[str]:
-            return () if node in position else self.route[node].further
-
-        runs: dict[tuple[int, int], tuple[str, ...]] = {}
-        for at, pile in enumerate(piles):
-            reached = list(breadth_first((node for own in pile.nodes for node in self.route[own].further), onward))
-            copies = [node for node in reached if node not in position]
-            nearer = group_by_key((other, node) for node in copies for other in self.route[node].further)
-            for far, ends in group_by_key((position[node], node) for node in reached if node in position).items():
-                between = set(breadth_first(ends, lambda node: nearer.get(node, ())))  # noqa: B023
-                if (run := tuple(node for node in copies if node in between)) or far != at:
-                    runs[at, far] = run
-        return Folding(piles, runs)
-
-    def _in_order(self) -> list[str]:
+    def in_order(self) -> list[str]:
         return list(postorder(self.start, self.further.__getitem__))[::-1]
 
     def _end_rank(self, card: str) -> tuple[int, ...]:

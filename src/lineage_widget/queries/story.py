@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Layer, Role, Transform
-from lineage_widget.queries.folding import MOST_CARDS, Pile, PileKind, fold, postorder
+from lineage_widget.queries.folding import MOST_CARDS, Pile, PileKind, fold, postorder, runs_between
 from lineage_widget.queries.formula_text import cast_type, is_cast, one_line, outline, tests_in, tokens, unqualified
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.indirect import steps_affecting
@@ -98,7 +98,8 @@ def story(graph: Graph, x: str | Target, way: Way = "upstream", most: int = MOST
 
 
 def story_of(graph: Graph, route: Route, way: Way, most: int) -> Story:
-    piles, runs = fold(graph, route, way, most)
+    piles = fold(graph, route, way, most)
+    runs = runs_between(route, piles)
     if way == "upstream":
         last = len(piles) - 1
         piles, runs = piles[::-1], {(last - far, last - near): run[::-1] for (near, far), run in runs.items()}

@@ -118,6 +118,7 @@ export const savedStep = record({
       ...formula,
       ambiguous: maybe(flag),
       exposure: maybe(exposure),
+      role: maybe(text),
       via: list(text),
       excluded: list(text),
       file: maybe(text),

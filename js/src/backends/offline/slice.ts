@@ -194,7 +194,10 @@ function writeOf(step: Step, node: string): Write {
     const key = JSON.stringify(formula);
     const held = alike.get(key) ?? formula;
     const hides = EXPOSURES.indexOf(edge.exposure ?? "raw");
-    held[2] = distinct([...held[2], [...edge.from, edge.ambiguous ?? false, hides]], String);
+    held[2] = distinct(
+      [...held[2], [...edge.from, edge.ambiguous ?? false, hides, +(edge.role === "condition")]],
+      String,
+    );
     held[5] = [...new Set([...held[5], ...edge.via])];
     alike.set(key, held);
   }
@@ -205,7 +208,7 @@ function writeOf(step: Step, node: string): Write {
   const formulas = [...alike.values(), ...unfed];
   const equated: Write["equated"] = step.equated
     .filter(({ to }) => to[0] === node)
-    .map((it) => [it.to[1], [...it.from, it.ambiguous ?? false, EXPOSURES.indexOf(it.exposure ?? "raw")]]);
+    .map((it) => [it.to[1], [...it.from, it.ambiguous ?? false, EXPOSURES.indexOf(it.exposure ?? "raw"), 0]]);
   const rows = { row_columns: rowColumns, filters, clauses, equated };
   return { node, kind, formulas, reads, ...rows, job: container, file, line, cell, partial };
 }
