@@ -56,6 +56,7 @@ function onGrid({ cards, wires, opened }: Scene): Layout {
   const columns: Card[][] = [];
   const starts = new Map<Lane["layer"], number>();
   let framed: Card[][] = [];
+  const chains: Card[][] = [];
   LAYERS.forEach((layer, at) => {
     const own = byLane[at] ?? [];
     const ranks = ranksOf(own, wires);
@@ -83,10 +84,11 @@ function onGrid({ cards, wires, opened }: Scene): Layout {
         wires.some((it) => !it.weak && ranks.has(it.source) && ranks.has(it.target));
       spare -= Number(isChain);
       columns.push(...inColumns(own, ranks, ROWS, least + Number(isChain)));
+      if (isChain && own.length <= ROWS) chains.push(...columns.slice(first));
     }
     if (columns.length > first) starts.set(layer, first);
   });
-  untangle(columns, wires, framed);
+  untangle(columns, wires, [...framed, ...chains]);
 
   const gap = columns.length < COLUMNS && !opened ? 96 : 50;
   const boxes = new Map<Card, Placed>();
@@ -138,20 +140,23 @@ function onGrid({ cards, wires, opened }: Scene): Layout {
   };
 }
 
-/** Move each card towards those that it has strong wires with. An open part's cards keep their order. */
+/** Move each card towards those that it has strong wires with. The `fixed` columns keep the order of the flow. */
 function untangle(columns: Card[][], wires: Wire[], fixed: Card[][]): void {
-  const ties = new Map<Card, Card[]>();
-  for (const { source, target } of wires.filter((wire) => !wire.weak)) {
-    append(ties, source, target);
-    append(ties, target, source);
+  const ties = new Map<Card, [other: Card, pull: number][]>();
+  for (const wire of wires.filter((it) => !it.weak)) {
+    append(ties, wire.source, [wire.target, weightOf(wire)]);
+    append(ties, wire.target, [wire.source, weightOf(wire)]);
   }
   const rows = new Map(columns.flatMap((column) => column.map((card, row): [Card, number] => [card, row])));
   for (const column of [...columns, ...[...columns].reverse()].filter((it) => !fixed.includes(it))) {
     const wishes = new Map<Card, number>();
     for (const card of column) {
-      const others = ties.get(card)?.filter((other) => !column.includes(other)) ?? [];
-      const sum = others.reduce((sum, other) => sum + (rows.get(other) ?? 0), 0);
-      wishes.set(card, others.length ? sum / others.length : (rows.get(card) ?? 0) + (card.state === "dim" ? 99 : 0));
+      // A card with no ties keeps its row, and one that is out of the story goes to the foot.
+      let [sum, pulls] = [((rows.get(card) ?? 0) + (card.state === "dim" && !ties.has(card) ? 99 : 0)) / 1000, 1 / 1000];
+      for (const [other, pull] of ties.get(card) ?? []) {
+        if (!column.includes(other)) [sum, pulls] = [sum + pull * (rows.get(other) ?? 0), pulls + pull];
+      }
+      wishes.set(card, sum / pulls);
     }
     column.sort((a, b) => (wishes.get(a) ?? 0) - (wishes.get(b) ?? 0));
     for (const [row, card] of column.entries()) rows.set(card, row);

@@ -125,7 +125,9 @@ function mapWires(graph: Graph, { opened, standIn }: Scope, cards: Card[], all: 
   const isInside = (card: Card) => !opened || opened.inside.has(card.id);
   const wires = all.filter(({ source, target, state }) => isInside(source) || isInside(target) || state === "lit");
   const [heaviestOut, heaviestIn] = [new Map<Card, Wire>(), new Map<Card, Wire>()];
-  for (const wire of [...wires].sort((a, b) => weightOf(a) - weightOf(b))) {
+  // Look-up tables feed everything, and would outweigh the parts that tell how the project is built.
+  const worth = (wire: Wire) => weightOf(wire) / (wire.source.layer === "source" ? 4 : 1);
+  for (const wire of [...wires].sort((a, b) => worth(a) - worth(b))) {
     heaviestOut.set(wire.source, wire);
     heaviestIn.set(wire.target, wire);
   }

@@ -101,7 +101,8 @@ def _edges_at(graph: Graph, node: str) -> tuple[Edge, ...]:
 
 
 def _is_label(graph: Graph, node: str) -> bool:
-    return any(bound.step.writes for bound in graph.steps_in(node)) and not _edges_at(graph, node)
+    written = (other for bound in graph.steps_in(node) for other in bound.step.writes)
+    return any(other != node for other in written) and not _edges_at(graph, node)
 
 
 def _only_runs(graph: Graph, node: str) -> bool:
@@ -128,7 +129,11 @@ class _Builder:
             kinds = group_by_key(((node.layer, node.kind), node.id) for node in others)
             groups = [_Group(self._plural(own), own) for own in kinds.values()]
         else:
-            groups = [group for own in self._lanes(nodes) for group in own]
+            groups = []
+            for own in self._lanes(nodes):
+                if len(own) == 1 and (own[0].pooled or not own[0].is_named):
+                    own[0].name = self._plural(own[0].nodes)
+                groups += own
         for group in groups:
             if len(group.nodes) > 1:
                 self.add(group)
@@ -141,7 +146,7 @@ class _Builder:
             inner = self._divided(group)
         (inner,) = _pooled([[own for own in inner if own.is_named and len(own.nodes) > 1]], _MOST_INSIDE)
         gaps = len({gap for node in group.nodes for gap in gaps_by_node(self.graph).get(node, ())})
-        about = self._about(group, inner, shelf)
+        about = self._about(group.nodes, 0 if shelf or group.pooled else len(inner))
         self.parts.append(Part(group.name, self._lane(group.nodes), len(group.nodes), about, parent, gaps, shelf))
         self.of.update(dict.fromkeys(group.nodes, at))
         for own in inner:
@@ -172,9 +177,6 @@ class _Builder:
             (lane, _Group(group.name or f"other {self._plural(own)}", own, is_named=bool(group.name)))
             for (lane, group), own in cards(groups, sharing).items()
         )
-        for own in lanes.values():
-            if len(own) == 1 and not own[0].is_named:
-                own[0].name = self._plural(own[0].nodes)
         notable = sum(len(group.nodes) > len(nodes) / 200 for group in lanes.get("source", ()))
         sources = _pooled([lanes.pop("source")], min(notable + 1, _MOST_SOURCES)) if "source" in lanes else []
         return [*sources, *_pooled(list(lanes.values()), _MOST_CARDS - sum(map(len, sources)))]
@@ -216,13 +218,13 @@ class _Builder:
     def _plural(self, nodes: Iterable[str]) -> str:
         return _phrase(2, self._nouns(nodes)[0][0]).removeprefix("2 ")
 
-    def _about(self, group: _Group, inner: Sequence[_Group], shelf: bool) -> str:
-        (noun, count), *others = self._nouns(group.nodes)
-        rest = len(group.nodes) - count
+    def _about(self, nodes: Sequence[str], parts: int) -> str:
+        (noun, count), *others = self._nouns(nodes)
+        rest = len(nodes) - count
         more = _phrase(rest, others[0][0]) if len(others) == 1 else f"{rest:,} more"
         if others:
             return f"{_phrase(count, noun)}, {more}"
-        return _phrase(count, noun) + (f" · {len(inner)} parts" if len(inner) > 1 and not shelf else "")
+        return _phrase(count, noun) + (f" · {parts} parts" if parts > 1 else "")
 
 
 def _phrase(count: int, noun: str) -> str:
@@ -240,7 +242,7 @@ def _pooled(lanes: Sequence[list[_Group]], most: int) -> list[list[_Group]]:
     count = sum(map(len, lanes))
     queue = sorted(((group, at) for at, own in enumerate(lanes) for group in own), key=lambda it: len(it[0].nodes))
     for group, at in queue:
-        if count > most:
+        if count > most or len(group.nodes) == 1:
             count -= bool(pools[at])
             pools[at].append(group)
     found = []
