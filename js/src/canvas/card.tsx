@@ -36,7 +36,7 @@ export function describe(card: Card): string {
     ? `${card.node.id}, ${kindName(card.node.kind)}`
     : `${card.group?.part ? "Part" : "Group"} ${card.title}, ${card.subtitle}`;
   const hidden = WAYS.flatMap((way, side) => (card.hidden[side] ? `${card.hidden[side]} hidden ${way}` : []));
-  const doubts = [card.node?.disabled && "disabled", card.gapCount && counted(card.gapCount, "gap")];
+  const doubts = [isOff(card) && "disabled", card.gapCount && counted(card.gapCount, "gap")];
   return [what, LAYER_NAMES[card.layer], ...hidden, ...doubts].filter(Boolean).join(", ");
 }
 
@@ -53,8 +53,11 @@ export function CardView(props: { placed: Placed; title: string[]; names: number
   );
 }
 
-const classOf = ({ state, layer, node }: Card, tinted: unknown) =>
-  `card ${state} ${layer} ${tinted ? "tinted" : ""} ${node?.disabled ? "disabled" : ""}`;
+const isOff = ({ node, group }: Card) =>
+  group ? !group.leftOut && group.members.every((it) => it.disabled) : node?.disabled;
+
+const classOf = (card: Card, tinted: unknown) =>
+  `card ${card.state} ${card.layer} ${tinted ? "tinted" : ""} ${isOff(card) ? "disabled" : ""}`;
 
 /** What stands in place of the subtitle while a tag colours the picture. */
 function tintNote(card: Card, tint: Tint | null): string | undefined {

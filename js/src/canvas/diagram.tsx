@@ -151,7 +151,9 @@ function WireLabel({ route: { wire, points, loop } }: { route: Route }) {
 /** A wire between groups is as heavy as the edges that it stands for. */
 function strokeOf(wire: Wire) {
   const isBundle = (wire.source.group || wire.target.group) && !wire.guesses;
-  return isBundle ? { strokeWidth: Math.min(5, 1.25 + Math.log2(weightOf(wire) || 1) * 0.45) } : undefined;
+  return isBundle
+    ? { strokeWidth: Math.min(wire.weak ? 1.5 : 5, 1.25 + Math.log2(weightOf(wire) || 1) * 0.4) }
+    : undefined;
 }
 
 function FrameView({ frame: { name, ...box } }: { frame: NonNullable<Layout["frame"]> }) {

@@ -152,7 +152,10 @@ function untangle(columns: Card[][], wires: Wire[], fixed: Card[][]): void {
     const wishes = new Map<Card, number>();
     for (const card of column) {
       // A card with no ties keeps its row, and one that is out of the story goes to the foot.
-      let [sum, pulls] = [((rows.get(card) ?? 0) + (card.state === "dim" && !ties.has(card) ? 99 : 0)) / 1000, 1 / 1000];
+      let [sum, pulls] = [
+        ((rows.get(card) ?? 0) + (card.state === "dim" && !ties.has(card) ? 99 : 0)) / 1000,
+        1 / 1000,
+      ];
       for (const [other, pull] of ties.get(card) ?? []) {
         if (!column.includes(other)) [sum, pulls] = [sum + pull * (rows.get(other) ?? 0), pulls + pull];
       }

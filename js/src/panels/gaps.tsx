@@ -68,7 +68,7 @@ export function GapEntry({ app, gap }: { app: AppState; gap: WireGap }) {
 export function At({ app, nodes = [] }: { app: AppState; nodes?: string[] }) {
   return nodes.map((node) => (
     <p key={node} class="place">
-      at <Goto app={app} to={{ node, column: null }} />
+      <Goto app={app} to={{ node, column: null }} icon />
     </p>
   ));
 }
