@@ -85,6 +85,8 @@ def constant(node: Node, names: Mapping[str, Any], budget: Budget) -> Any:
         return int(found[1]) if (found := re.fullmatch(r"(\d{1,18})[a-zA-Z]?", node.name)) else Unknown("value")
     if node.kind == "template":
         return INTERPOLATION.sub(lambda found: _interpolated(found, names, budget), node.name)
+    if node.kind == "column" and node.name in ("true", "false"):  # Options have them without brackets.
+        return node.name == "true"
     if node.kind != "call":
         return names.get(f"${node.name}" if node.kind == "parameter" else node.name, Unknown.named(node.name))
     function, values = node.name.lower(), [constant(part, names, budget) for part in node.parts]

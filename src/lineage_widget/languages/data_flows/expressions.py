@@ -11,6 +11,7 @@ from lineage_widget.languages.data_flows.constants import INTERPOLATION, constan
 from lineage_widget.languages.data_flows.streams import Field, Stream
 from lineage_widget.languages.data_flows.syntax import Node, parse_expression
 from lineage_widget.languages.pipelines.values import Unknown, is_known
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Effect, Expr, Item, Ref, as_keys
@@ -68,10 +69,23 @@ class Scope:
             text = text.replace("$$", self.this.text)
         return changed(expr, text=" ".join(text.split()), at=self.at)
 
+    def _placed(self, node: Node) -> Expr:
+        """With the place of each column in its text, where that column's own formula can then be shown."""
+        expr, text = self.expr(node), self.script[node.start : node.end].replace("\n", " ")
+        if node.kind == "column" or expr.fields or self.this:
+            return expr
+        columns = ((self.stream.find(own.name, own.detail), own) for own in node.walk() if own.kind == "column")
+        places = group_by_key(((found.key,), own) for found, own in columns if found)
+        refs: list[Ref] = []
+        for ref in expr.refs:
+            uses = places.get(ref.parts, []) if ref.op is None else []
+            refs += [changed(ref, start=use.start - node.start, end=use.end - node.start) for use in uses] or [ref]
+        return changed(expr, text=text, refs=tuple(refs))
+
     def _lower(self, node: Node) -> Expr:
         kind, name = node.kind, node.name
-        if kind == "column":
-            return self.column(name, node.detail)
+        if kind == "column":  # A mapping that is left empty has `{}`.
+            return self.column(name, node.detail) if name else Expr("")
         if kind == "field":
             return self._field(node.parts[0], name)
         if kind == "cached":
@@ -167,7 +181,7 @@ class Scope:
         for entry in entries:
             if entry.kind == "assign":
                 target, value = entry.parts
-                expr = self.expr(value)
+                expr = self._placed(value)
                 while target.kind == "field":  # The struct keeps its other fields.
                     target = target.parts[0]
                     expr = changed(_derived([expr, self.expr(target)]), text=expr.text, at=self.at)

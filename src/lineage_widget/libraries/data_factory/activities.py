@@ -16,8 +16,14 @@ from lineage_widget.languages.pipelines.values import Unknown
 from lineage_widget.languages.sql.across_files import MISSING_ROUTINE_CODE
 from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.libraries.core.pasted import Sources, with_pasted_refs, with_sources
-from lineage_widget.libraries.data_factory.endpoints import Endpoint
-from lineage_widget.libraries.data_factory.settings import column_pairs, mapped_items, texts_in, unknown_settings
+from lineage_widget.libraries.data_factory.endpoints import Endpoint, as_folder_copy
+from lineage_widget.libraries.data_factory.settings import (
+    column_pairs,
+    mapped_items,
+    texts_in,
+    unknown_settings,
+    with_translator,
+)
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import DottedName, Name
@@ -38,6 +44,7 @@ IDLE = frozenset(
     LakehouseMaintenance""".split()  # noqa: SIM905
 )
 _QUERIES = ("sqlReaderQuery", "oracleReaderQuery", "query")
+_TRIGGERING_FILE = ("triggerbody.filename", "trigger.outputs.body.filename")
 _DOTTED = r"(?:\[[^\[\]]*\]|[\w.])+"
 _BARE_CALL = re.compile(r"\s*(?:\[[^\]]*\]|\w+)\.[\w\[]|\s*[\w\[\]]+[\s;]*$")
 #: OData's options, and a query for whole documents. They leave each column its name.
@@ -55,6 +62,8 @@ class ActivityReader(ABC):
         self.unit, self.job = unit, job
         #: The rows that each Lookup or Script has given, by the key of its output. None for one of another pipeline.
         self._outputs: dict[str, list[int] | None] = {}
+        #: The placeholders that stand for the name of each file in a folder.
+        self._file_names = set(_TRIGGERING_FILE)
 
     @abstractmethod
     def dataset(self, activity: Activity, end: Literal["source", "sink"]) -> Endpoint:
@@ -69,6 +78,8 @@ class ActivityReader(ABC):
         path = path or self.unit.file
         others = (own for other, activities in runs.activities.items() if other != path for own in activities)
         self._outputs = {_output_key(own.name): None for own in others if own.type in ("Lookup", "Script")}
+        listings = (own for activities in runs.activities.values() for own in activities if own.type == "GetMetadata")
+        self._file_names |= {f"{_output_key(own.name)}.{member}" for own in listings for member in ("name", "itemname")}
         start, first_op = self.unit.mark(), len(self.unit.plan)
         first, later = runs.without_rows.get(path), runs.activities.get(path, [])
         self._read_each(later if first is None else first)
@@ -133,6 +144,8 @@ class ActivityReader(ABC):
 
     def copy(self, source: Endpoint, sink: Endpoint, settings: Object, at: SourceSpan) -> None:
         """`settings` are the activity's own, with its `translator`."""
+        settings = with_translator(settings)
+        source, sink = as_folder_copy(source, sink, self._file_names)
         rows = self.read_rows(source, at)
         if added := [column for column in source.settings.parts("additionalColumns") if column.text("name")]:
             items = [_additional_column(column, at) for column in added]

@@ -1,11 +1,15 @@
 """The table, file or database that an activity reads or writes."""
 
+from collections.abc import Container
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.libraries.embedded import database_table
 from lineage_widget.model.locations import file_id
 from lineage_widget.model.names import DottedName, Name
+from lineage_widget.model.partial_text import PartialText
 
 #: By a word in the type of a source.
 _DIALECTS = {
@@ -74,4 +78,20 @@ class Endpoint(Struct, frozen=True):
 
     def qualify(self, name: Name) -> Name:
         """The full name of a table in SQL that is sent here."""
-        return self.table(name.id.split("."))
+        return self.table(list(DottedName.parse(name.id)) or [name.id])
+
+
+def as_folder_copy(source: Endpoint, sink: Endpoint, file_names: Container[str]) -> tuple[Endpoint, Endpoint]:
+    """To copy each file that a folder lists, under its own name, is to copy the folder.
+
+    `file_names` are the placeholders for such a name, in lower case.
+    """
+    key = PartialText(source.dataset.part("location").text("fileName")).only_name
+    kept = PartialText(sink.dataset.part("location").text("fileName"))
+    if not key or key.lower() not in file_names or kept.names != [key] or kept.known[0]:
+        return source, sink
+
+    def with_file(end: Endpoint, name: str) -> Endpoint:
+        return replace(end, dataset=Object(end.dataset, location=Object(end.dataset.part("location"), fileName=name)))
+
+    return with_file(source, "*"), with_file(sink, "")

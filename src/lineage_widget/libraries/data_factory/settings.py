@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from lineage_widget.inputs.json_documents import Object
+from lineage_widget.inputs.file import Unreadable
+from lineage_widget.inputs.json_documents import Object, parse
+from lineage_widget.languages.pipelines.values import Unknown
 from lineage_widget.libraries.data_factory.endpoints import Endpoint
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.partial_text import is_partial
@@ -31,7 +33,10 @@ HARMLESS = frozenset(
     modifiedDatetimeEnd maxConcurrentConnections sourceRetryWait sinkRetryWait timestampAsOf versionAsOf
     changeDataSettings httpCompressionType externalIdFieldName alternateKeyName readBehavior cursorMethods batchSize
     preferredRegions sqlWriterTableType storedProcedureTableTypeParameterName operationTimeout blockSizeInMB
-    ingestionMappingName numberPrecision numberScale recursive linkedService connectionSettings""".split()  # noqa: SIM905
+    ingestionMappingName numberPrecision numberScale recursive linkedService connectionSettings
+    enablePartitionDiscovery deleteFilesAfterCompletion sqlWriterUseTableLock disableMetricsCollection allowPolyBase
+    allowCopyCommand
+    validateDataConsistency enableSkipIncompatibleRow typeConversion mapComplexValuesToString""".split()  # noqa: SIM905
 )
 #: Their values are words of the service, and name no data.
 _NO_NAMES = frozenset({"type", "operationType", "workspaceId"})
@@ -47,6 +52,17 @@ def unknown_settings(own: Object, source: Endpoint, sink: Endpoint) -> Iterator[
                     yield key, value
             elif key not in _READ and key not in HARMLESS and value and isinstance(value, str | list | dict):
                 yield key, value
+
+
+def with_translator(settings: Object) -> Object:
+    """A control table or a parameter may give the mappings as JSON in a text, or without the object around them."""
+    translator = settings.get("translator")
+    if isinstance(translator, str) and translator and not is_partial(translator):
+        try:
+            translator = parse(translator)
+        except Unreadable:
+            translator = Unknown("translator")
+    return Object(settings, translator=Object(mappings=translator) if isinstance(translator, list) else translator)
 
 
 def column_pairs(translator: Object) -> list[tuple[Path, Path]]:

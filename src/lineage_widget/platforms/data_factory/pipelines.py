@@ -124,15 +124,17 @@ class _Service:
             written = settings.text(RUNS_FILE[kind])
             settings["code"] = self._code.find(written, path) if is_known(posixpath.basename(written)) else ""
         elif kind in STARTERS:
-            settings |= self._started(factory.find(STARTERS[kind][1], settings.part(STARTERS[kind][0])))
+            reference = settings.part(STARTERS[kind][0])
+            if found := factory.find(STARTERS[kind][1], reference):
+                settings |= self._started(found)
+            elif kind == "SynapseNotebook" and is_known(name := reference.text("referenceName")):
+                settings["code"] = self._code.find(name, path)  # Some repositories keep notebooks as Jupyter files.
         if "linkedServiceName" in settings or "sqlPool" in settings:
             settings["linkedService"] = connection_of(factory, settings, environment)
             settings.pop("linkedServiceName", None)
         return activity._replace(settings=settings)
 
-    def _started(self, found: Resource | None) -> dict[str, str]:
-        if found is None:
-            return {}
+    def _started(self, found: Resource) -> dict[str, str]:
         if found.kind == "sparkjobdefinition":
             return {"code": self._code.find(found.properties.part("jobProperties").text("file"), found.at.file)}
         if found.kind == "notebook":
