@@ -13,8 +13,6 @@ from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.platforms.platform import Metadata, Platform, Store
 
 _STORED = re.compile(r"(?:^|/)notebooks?/[^/]+\.json$", re.IGNORECASE)
-#: A mount point is reached as `synfs:/<job>/point`, or `/synfs/<job>/point` by local code.
-_MOUNTED = re.compile(r"^file:(?:file:)?/*synfs:?/+(?:notebook/)?[^/]+")
 
 
 def is_stored_notebook(path: str) -> bool:
@@ -32,7 +30,7 @@ class Synapse(Platform):
         return bool(metadata.get("a365ComputeOptions")) and not is_moved
 
     def qualify(self, file: InputFile, name: Name, store: Store | None, dialect: str) -> Name:
-        return replace(name, id=_MOUNTED.sub("file:", name.id).removeprefix("spark_catalog."))
+        return replace(name, id=name.id.removeprefix("spark_catalog."))
 
 
 SYNAPSE = Synapse()

@@ -261,6 +261,7 @@ COMBINERS = (
     Combiner(
         "platforms.synapse:combine", "jupyter|data-factory|lake-database", lambda unit: unit.platform == "synapse"
     ),
+    Combiner("platforms.synapse:join_scripts", "sql$", lambda unit: unit.source.file.lower().endswith(".json")),
     # 4. All names are there now, so tell namesakes apart. Homes that are left after SQL's spellings are Fabric's.
     Combiner("languages.sql.namesakes:combine", "sql$", _has_name_with("home")),
     Combiner("platforms.fabric.namesakes:combine", _NOT_SQL, _has_name_with("home")),

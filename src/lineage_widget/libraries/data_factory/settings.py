@@ -35,8 +35,8 @@ HARMLESS = frozenset(
     preferredRegions sqlWriterTableType storedProcedureTableTypeParameterName operationTimeout blockSizeInMB
     ingestionMappingName numberPrecision numberScale recursive linkedService connectionSettings
     enablePartitionDiscovery deleteFilesAfterCompletion sqlWriterUseTableLock disableMetricsCollection allowPolyBase
-    allowCopyCommand
-    validateDataConsistency enableSkipIncompatibleRow typeConversion mapComplexValuesToString""".split()  # noqa: SIM905
+    allowCopyCommand validateDataConsistency
+    enableSkipIncompatibleRow typeConversion mapComplexValuesToString""".split()  # noqa: SIM905
 )
 #: Their values are words of the service, and name no data.
 _NO_NAMES = frozenset({"type", "operationType", "workspaceId"})
