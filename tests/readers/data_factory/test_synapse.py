@@ -76,7 +76,7 @@ def test_a_lake_databases_table_has_its_columns_and_its_folder():
     table = resource("database/db/table", "t", Name="t", Namespace={"DatabaseName": "db"}, StorageDescriptor=storage)
     fill = pipeline("p", copy(erp("s"), reference("lake", folder="t", name="")))
     lineage = load(table | fill | script("v", "CREATE VIEW v AS SELECT * FROM db.dbo.t"))
-    assert columns(lineage) == {"erp.dbo.s.a > db.t.a", "db.t.a > v.a"}
+    assert columns(lineage) == {"erp.dbo.s.* > db.t.*", "db.t.a > v.a"}
 
 
 def template(files, provider="DataFactory/factories", **parameters):

@@ -75,10 +75,10 @@ class Scope:
         if node.kind == "column" or expr.fields or self.this:
             return expr
         columns = ((self.stream.find(own.name, own.detail), own) for own in node.walk() if own.kind == "column")
-        places = group_by_key(((found.key,), own) for found, own in columns if found)
+        places = group_by_key((found.key, own) for found, own in columns if found)
         refs: list[Ref] = []
         for ref in expr.refs:
-            uses = places.get(ref.parts, []) if ref.op is None else []
+            uses = places.get(ref.parts[0], []) if ref.op is None else []
             refs += [changed(ref, start=use.start - node.start, end=use.end - node.start) for use in uses] or [ref]
         return changed(expr, text=text, refs=tuple(refs))
 
