@@ -238,7 +238,7 @@ def _has_name_with(field: str) -> Callable[[Unit], bool]:
 
 
 def _names_a_place(unit: Unit) -> bool:
-    return bool(unit.mounts) or any(name.id.startswith("file:") for name in unit.names())
+    return bool(unit.mounts) or any(name.id.startswith("file:") or name.id.endswith(".*") for name in unit.names())
 
 
 _NOT_SQL = "(?!sql$)"

@@ -109,7 +109,9 @@ def test_commands_fill_tables_by_position(tmp_path):
 .set-or-replace D with (folder="f") <|
     let m = M;
 
-    m | project z = sum_y
+    m | project z = sum_y;
+
+print 1
 .set-or-append C <| B2 | project key, 0.0
 .create table C ingestion json mapping 'm' '[{"column":"x","Properties":{"Path":"$.o.k"}},' '{"column":"y","path":"$.v"}]'
 .ingest into table C ('https://h.example/c/in.json') with (ingestionMappingReference='m')
@@ -151,8 +153,8 @@ def test_secrets_are_kept_nowhere(tmp_path, monkeypatch):
 
 
 def test_a_blank_line_ends_a_query_unless_it_plainly_goes_on():
-    found = chunks(Source("let a = 1;\n\nT\n\n| take 1\n\nU | where x in (1,\n\n2)\n.show tables", SourceSpan(1)))
-    assert [chunk.tokens[0].text for chunk in found] == ["let", "U", "."]
+    found = chunks(Source("let a = 1;\n\nT\n\n| take 1\n\nU | where x in (1,\n\n2);\n\nV\n.show tables", SourceSpan(1)))
+    assert [chunk.tokens[0].text for chunk in found] == ["let", "U", "V", "."]
 
 
 def test_damaged_text_never_fails(tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from lineage_widget.languages.kql.tokens import Tokens, cut, name_of, split, string_of, take_keyword, word_at
+from lineage_widget.languages.kql.tokens import PRELUDES, Tokens, cut, name_of, split, string_of, take_keyword, word_at
 from lineage_widget.model.names import Name
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Expr
@@ -84,7 +84,7 @@ class Scope:
                 scope = scope.with_name(name_of(statement[1]), meaning)
             elif first == "declare" and word_at(statement, 1) == "query_parameters":
                 scope = called(Function(statement[-1].inner, (), scope), (), scope)
-            elif first not in ("set", "declare", "restrict", "alias"):
+            elif first not in PRELUDES:
                 results.append((statement, scope))
         return results, scope
 

@@ -22,7 +22,8 @@ _LITERALS = frozenset({
     "datetime", "date", "timespan", "time", "dynamic", "guid", "typeof", "long", "int", "real", "double", "decimal",
     "bool",
 })  # fmt: skip
-_CONSTANTS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE", "null"})
+#: The last two are the time range of every dashboard, whose queries are often saved apart from it.
+_CONSTANTS = frozenset({"true", "false", "True", "False", "TRUE", "FALSE", "null", "_startTime", "_endTime"})
 _CONVERSIONS = re.compile(r"to(?:string|int|long|real|double|decimal|bool(?:ean)?|datetime|timespan|guid|dynamic)")
 #: The result goes by the name of the first argument.
 _KEEPING_NAME = re.compile(
@@ -174,7 +175,11 @@ class _Walk:
                 yield from self.refs(head.inner, scope, own)
             elif head.text == "*":
                 yield own.of(Ref((STAR,)))
-            elif (name := name_of(head)) and head.text not in _CONSTANTS and not is_partial(name):
+            elif (
+                (name := name_of(head))
+                and (name in scope.names or head.text not in _CONSTANTS)
+                and not is_partial(name)
+            ):
                 yield from self._name(name, term, scope, own)
             for step in term.path:
                 if step.text == "[" and not name_of(step):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -23,6 +23,8 @@ _TOKEN = re.compile(
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 #: No bracket stays open past the start of such a command.
 _COMMAND = re.compile(r"\.(?:create|alter|set|append|drop|ingest|export|show|execute|delete)[\s-]")
+#: The statements that only prepare for a query.
+PRELUDES: Final = ("let", "set", "declare", "restrict", "alias")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _MOST_NESTING = 60
@@ -70,7 +72,12 @@ class Chunk(NamedTuple):
 def chunks(source: Source, *, is_one_query: bool = False) -> Iterator[Chunk]:
     """The parts of a script. A command starts a line with a dot, and a blank line ends a query, as in the editor."""
     tokens, flaws = _nest(source)
-    cuts = [at for at in range(1, len(tokens)) if _starts_chunk(tokens[at - 1], tokens[at], is_one_query)]
+    cuts, statement = [], word_at(tokens, 0)
+    for at in range(1, len(tokens)):
+        before, token = tokens[at - 1 : at + 1]
+        is_cut = _starts_chunk(before, token, is_one_query or (before.text == ";" and statement in PRELUDES))
+        cuts += [at] * is_cut
+        statement = token.text if is_cut or before.text in (";", "<|") else statement
     for first, end in zip([0, *cuts], [*cuts, len(tokens)], strict=True):
         if own := tokens[first:end]:
             yield Chunk(own, bisect_left(flaws, own[0].start) < bisect_left(flaws, own[-1].end))
@@ -80,16 +87,14 @@ def tokens_of(source: Source) -> Tokens:
     return _nest(source)[0]
 
 
-def _starts_chunk(before: Token, token: Token, is_one_query: bool) -> bool:
+def _starts_chunk(before: Token, token: Token, is_unfinished: bool) -> bool:
     between = token.source.text[before.end : token.start]
     if token.text == ".":
-        return bool(("\n" in between or before.text == "<|") and _COMMAND.match(token.source.text, token.start)) or (
-            between.endswith("\n")
-        )
-    goes_on = (before.kind == "mark" and before.text != "*") or token.kind in ("mark", "string") or token.text == "{"
-    return not (is_one_query or goes_on or token.text in ("by", "on", "and", "or")) and bool(
-        _BLANK_LINE.search(between)
-    )
+        is_apart = "\n" in between or before.text == "<|"
+        return between.endswith("\n") or (is_apart and bool(_COMMAND.match(token.source.text, token.start)))
+    is_unfinished |= before.kind == "mark" and before.text not in ("*", ";")
+    goes_on = token.kind in ("mark", "string") or token.text in ("{", "by", "on", "and", "or")
+    return not (is_unfinished or goes_on) and bool(_BLANK_LINE.search(between))
 
 
 def _nest(source: Source) -> tuple[list[Token], list[int]]:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.json_documents import Object
 from lineage_widget.languages.kql.definitions import DEFINING, command_of
@@ -151,7 +153,8 @@ class KqlDatabases:
 
     def file(self, address: str, at: SourceSpan) -> Name:
         """Credentials follow a semicolon or a question mark."""
-        return self._use(self._workspace.path(re.split(r"[;?]", address)[0]), at)
+        name = self._workspace.path(re.split(r"[;?]", address)[0])
+        return self._use(replace(name, exact=not name.written), at)
 
     def function(self, database: str, name: str) -> Function | None:
         if name not in self._index:

@@ -26,7 +26,7 @@ def expand_schemas(units: Sequence[Unit]) -> list[Unit]:
         whole = {
             at: write.target
             for at, write in enumerate(unit.writes)
-            if write.kind == "shortcut" and write.target and write.target.id.endswith(_EACH_TABLE)
+            if write.target and write.target.id.endswith(_EACH_TABLE) and write.op in unit.outline.scans
         }
         if not whole:
             continue
@@ -36,7 +36,9 @@ def expand_schemas(units: Sequence[Unit]) -> list[Unit]:
             write, schema = unit.writes[at], target.id.removesuffix(_EACH_TABLE)
             origin = unit.outline.scans[write.op].table
             for table in sorted({_name_in(name, schema) for name in names} - {"", "*"}):
-                source = replace(origin, id=inside(origin.id, (table,)))
+                is_folder = origin.id.startswith(FILE)
+                node = inside(origin.id, (*table.split("."),)) if is_folder else origin.id.removesuffix("*") + table
+                source = replace(origin, id=node, written="")
                 name = replace(target, id=f"{schema}.{table}", written="")
                 steps.append((source, replace(write, target=name)))
                 shown.append(Declaration(name, properties={"shortcut": True}, at=write.at))
