@@ -105,6 +105,7 @@ _FACTORY_FILE = (
 )
 _DLINEAGE = r"(?s)\A(?=\s*<).*<(!DOCTYPE\s+)?(\w+:)?dlineage\b"
 _TMDL = r"(?m)^\t?table .+\n\s+(///|measure |column |partition |lineageTag:)"
+_TMSL = r'\A\s*\{\s*"(?:create|createOrReplace|alter|sequence)"\s*:\s*\{(?s:.*?)"(?:database|table)"\s*:'
 _DQL = r"""(?m)^[ \t]*(domain|term|block|business_view|dashboard|workbook)\s+(["']).+?\2\s*\{"""
 _TABLE_HEADER = r'(?i)\A\s*([\w"#./ ]*[,;\t|])*[ "]*(source|src|from|upstream|entity)[\w"/ ]*([,;\t|][^\n]*)?\n'
 _SQL_FILES = (*(f"*{suffix}" for suffix in SQL_SUFFIXES), "*.sql.j2", "*.sql.jinja", "*.sql.jinja2")
@@ -178,6 +179,8 @@ READERS: tuple[Reader, ...] = (
     Reader(("mashup.pq",), "readers.fabric.dataflow:read_dataflow", r"(?m)^section \w+;"),
     Reader(("*.tmdl",), "readers.powerbi.semantic_model:read_tmdl_file", _TMDL),
     Reader(("*.bim",), "readers.powerbi.semantic_model:read_bim_file", _JSON_KEY.format("compatibilityLevel")),
+    Reader(("*.xmla", "*.tmsl", "*.json"), "readers.powerbi.tmsl:read_script", _TMSL, sign=_TMSL),
+    Reader(("*.pbix", "*.pbit"), "readers.powerbi.archive:read_archive"),
     Reader(("report.json", "visual.json"), "readers.powerbi.report:read_report", _REPORT),
     *_SQL_READERS,
     Reader(_MAYBE_SQL, "languages.sql.script_file:read_script", sign=_STATEMENT),
@@ -257,7 +260,7 @@ COMBINERS = (
     Combiner("readers.dql.references:combine", "dql"),
     Combiner("exchange.openlineage.combine:combine", "openlineage"),
     Combiner("exchange.fragment.combine:combine", "fragment"),
-    Combiner("readers.powerbi.combine:combine", "report|tmdl|bim|dataflow"),
+    Combiner("readers.powerbi.combine:combine", "report|tmdl|bim|tmsl|power-bi-file|dataflow"),
     Combiner(
         "platforms.synapse:combine", "jupyter|data-factory|lake-database", lambda unit: unit.platform == "synapse"
     ),

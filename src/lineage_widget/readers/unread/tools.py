@@ -29,13 +29,6 @@ _MICROSOFT = (
         may_write=False,
     ),
     Format(
-        "Power BI file",
-        "*.pbix *.pbit",
-        may_write=False,
-        remedy="Save it as a Power BI project (.pbip).",
-        members=r"^(?:DataMashup|DataModelSchema|DiagramLayout|Report/Layout|Report/definition/.*\.json)$",
-    ),
-    Format(
         "Power BI dataflow",
         "*.json",
         (key("pbi:mashup"),),
