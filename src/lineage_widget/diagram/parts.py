@@ -58,7 +58,7 @@ class Parts(NamedTuple):
 class _Group:
     name: str
     nodes: list[str]
-    #: For the small parts that share one card: those parts.
+    #: For the small parts that share one card: those parts, the largest last.
     pooled: list["_Group"] = field(default_factory=list)
     #: False for the nodes that a division left over.
     is_named: bool = True
@@ -140,7 +140,7 @@ class _Builder:
 
     def add(self, group: _Group, parent: int | None = None, shelf: bool = False) -> None:
         at = len(self.parts)
-        inner = group.pooled
+        inner = group.pooled[-_MOST_INSIDE:]
         # However large the graph, the parts must fit in a slice.
         if not inner and self.clues and len(group.nodes) > max(_UNDIVIDED, len(self.graph.nodes) // 200):
             inner = self._divided(group)

@@ -20,7 +20,7 @@ IN_VIEW = """(it) => {
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    """Three subjects of 30 staging tables each. `sales__hub` reads three of them, and the mart reads the hub."""
+    """Three subjects of 30 staging tables each. `sales__hub` reads three of them, and the marts read the hub."""
     root = tmp_path_factory.mktemp("project")
     files = {"idle/all": "CREATE TABLE idle_a (id INT); CREATE TABLE idle_b (id INT)"}
     for subject in ("sales", "people", "supply"):
@@ -29,7 +29,7 @@ def project(tmp_path_factory):
     files["sales/hub"] = """CREATE TABLE silver.sales__hub AS SELECT id FROM silver.sales__t7
         UNION SELECT id FROM silver.sales__t8 UNION SELECT id FROM silver.people__t1"""
     files["board/all"] = """CREATE TABLE gold.revenue AS SELECT id FROM silver.sales__hub;
-        CREATE TABLE gold.yearly AS SELECT id FROM archive_${year}"""
+        CREATE TABLE gold.yearly AS SELECT lost FROM silver.sales__hub"""
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / f"{name}.sql").write_text(text)
@@ -47,7 +47,7 @@ def crumbs(page):
 def test_a_part_opens_in_place_and_in_view_and_back_restores_it(show, project):
     wired = show(project.show(), width=930)
     page = wired.page
-    expect(page.locator(".card.silver .subtitle")).to_have_text(["30 tables", "31 tables", "30 tables"])
+    expect(page.locator(".card.silver .subtitle")).to_have_text(["30 tables", "30 tables", "31 tables"])
     a_part(page, "silver", "sales").hover()
     expect(page.locator(".wire.own")).to_have_count(3)
 
@@ -88,7 +88,7 @@ def test_a_saved_page_has_the_map_the_shelf_and_the_remedies_for_the_keyboard(br
     expect(page.locator(".spoken")).to_have_text("Part board, 2 tables, Gold, 1 gap")
     page.keyboard.press("g")
     expect(page.locator(".pane")).to_contain_text("of board")
-    expect(page.locator(".gap code")).to_contain_text("year")
+    expect(page.locator(".gap")).to_contain_text("lost")
     page.keyboard.press("Enter")
     expect(card(page, "gold.yearly")).to_be_visible()
     page.close()
@@ -108,7 +108,7 @@ def test_few_tables_show_beside_many_metrics_and_a_job_waits_on_a_shelf(show):
     metrics = [node(f"metric:m{number}", "metric", "model") for number in range(80)]
     code = [node("job:Nightly", "job", "gold"), node("notebook:Load", "notebook", "gold")]
     edges = [*(Edge("gold.t0", it.id, "reads") for it in metrics), Edge("job:Nightly", "notebook:Load", "contains")]
-    page = show(LineageWidget(Graph([*few.nodes.values(), *metrics, *code], [*few.edges, *edges]))).page
+    page = show(LineageWidget(Graph([*few.nodes.values(), *metrics, *code], [*few.edges, *edges], few.bound_steps))).page
 
     assert sorted(page.locator(".card").evaluate_all(TITLES)) == ["metrics", *sorted(["t0", "t1", "t2"] * 3)]
     page.get_by_role("button", name="Orchestration").click()
@@ -145,4 +145,4 @@ def test_a_guess_says_why_a_warning_leads_to_its_card_and_that_to_the_remedy(sho
     page.locator(".pane").get_by_role("button", name="gold.sales").click()
     expect(page.locator(".card.selected")).to_have_attribute("data-card", "gold.sales")
     part(page, "gold.sales", "gaps").click()
-    expect(page.locator(".gap code")).to_contain_text("orders: shop.eu.orders")
+    expect(page.locator(".gap code")).to_contain_text('"orders": "shop.eu.orders"')
