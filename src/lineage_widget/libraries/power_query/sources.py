@@ -152,6 +152,8 @@ class Sources:
     def _table_name(self, source: Location, schema: str, table: str, *, is_own: bool = True) -> Name:
         """`is_own` says that the database is the connection's, whose name a deployment may replace."""
         schema, catalog = schema or source.schema, source.catalog.lower()
+        if source.dialect == "mysql" and schema.lower() == catalog:  # There, a schema is a database.
+            schema = ""
         if source.dialect == "kql":
             return self.unit.kql_databases.name(source.catalog, table)
         if source.is_unnamed and source.kind != "dataflow":  # Only a key tells it, such as its SQL endpoint's GUID.

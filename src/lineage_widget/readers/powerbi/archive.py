@@ -35,9 +35,10 @@ def read_archive(file: InputFile) -> Unit:
     """A project beside it counts in its place, and so does a template, since those are the same without the rows."""
     folder, stem = folder_of(file.path), file.stem.lower()
     namesakes = [path for path in file.matching("*.pbi[xt]") if posixpath.basename(path).lower()[:-5] == stem]
-    twins = {} if file.named else _project_items(file)
     has_template = file.suffix == ".pbix" and any(path.lower() == f"{file.path[:-1]}t".lower() for path in namesakes)
-    if (has_template and not file.named) or len(twins) == 2:
+    projects = [] if file.named else _project_items(file)
+    beside = {item.type: item for item in projects if (item.folder or "").startswith(folder)}
+    if (has_template and not file.named) or len(beside) == 2:
         return NOTHING
     if file.content(40).startswith(b"version https://git-lfs"):
         raise Unreadable("unreadable-file", "The file is only a pointer of Git LFS. Get it with `git lfs pull`.")
@@ -45,17 +46,21 @@ def read_archive(file: InputFile) -> Unit:
         raise Unreadable("unreadable-file", "The file is no zip: it is damaged, or a sensitivity label encrypts it.")
     is_alone = all(folder_of(path) == folder for path in namesakes)
     item = Item("SemanticModel", file.stem, workspace="" if is_alone else folder.strip("/").lower() or "top")
-    return _Archive(file).read(twins.get("SemanticModel", item), has_report="Report" not in twins)
+    archive = _Archive(file)
+    twins = beside or archive.twins(projects)
+    if len(twins) == 2:
+        return NOTHING
+    return archive.read(twins.get("SemanticModel", item), has_report="Report" not in twins)
 
 
-def _project_items(file: InputFile) -> dict[str, Item]:
-    """By type, the report and the model of the file's name, in its folder or below."""
-    return {
-        item.type: item
+def _project_items(file: InputFile) -> list[Item]:
+    """The reports and models of the file's name."""
+    return [
+        item
         for item in workspace_of(file).items
-        if item.type in ("Report", "SemanticModel") and (folder := item.folder or "").startswith(folder_of(file.path))
-        if file.stem.lower() in (item.name.lower(), posixpath.basename(folder[:-1]).rpartition(".")[0].lower())
-    }
+        if item.type in ("Report", "SemanticModel") and item.folder
+        if file.stem.lower() in (item.name.lower(), posixpath.basename(item.folder[:-1]).rpartition(".")[0].lower())
+    ]
 
 
 class _Archive:
@@ -63,6 +68,15 @@ class _Archive:
         self.file, self.unit = file, DefinitionBuilder(file)
         self.zip = Zip(io.BytesIO(file.data), "Power BI file")
         self.paths = {path.lower(): path for path in self.zip.members}
+
+    def twins(self, items: list[Item]) -> dict[str, Item]:
+        """By type, the items of a project in another folder. Its model has most of this one's tables."""
+        tables = {name.lower() for name in self._diagram()} if items else set()
+        for item in items:
+            has = self.file.shared(item_model, item.folder or "").fields if item.type == "SemanticModel" else {}
+            if 2 * len(tables & has.keys()) > len(tables):
+                return {own.type: own for own in items if own.type == "Report"} | {item.type: item}
+        return {}
 
     def read(self, item: Item, *, has_report: bool) -> Unit:
         has_model = not self.paths.keys().isdisjoint(("datamodel", "datamodelschema"))
@@ -121,7 +135,8 @@ class _Archive:
                 try:
                     yield self.file.path, self._document(path)
                 except Unreadable as error:
-                    report.unread.append((error.code, f"{self.paths[path]}: {error}", SourceSpan(1), self._words()))
+                    tables = " ".join(report.model.fields)
+                    report.unread.append((error.code, f"{self.paths[path]}: {error}", SourceSpan(1), tables))
 
     def _warn_of_model(self, error: Unreadable) -> None:
         """What it reads is not known, but a model's tables are mostly called after their sources."""
@@ -132,12 +147,12 @@ class _Archive:
             subject="Power BI model",
             remedy=_INSTALL if error.code == MISSING_EXTRA else None,
             extent=whole_nodes(tables),
-            unread=Unread.of(f"{' '.join(tables)} {self._words()}", may_write=False),
+            unread=Unread.of(" ".join([*tables, *self._diagram(), in_any(self._queries())]), may_write=False),
         )
 
-    def _words(self) -> str:
-        """The names of tables, as far as the diagram and the queries have them."""
-        nodes: list[Object] = []
+    def _diagram(self) -> list[str]:
+        """The tables in the model's diagram, which can be read without the model."""
         with suppress(Unreadable):
-            nodes = [node for one in self._document("diagramlayout").parts("diagrams") for node in one.parts("nodes")]
-        return " ".join([*(node.text("nodeIndex") for node in nodes), in_any(self._queries())])
+            diagrams = self._document("diagramlayout").parts("diagrams")
+            return [node.text("nodeIndex") for diagram in diagrams for node in diagram.parts("nodes")]
+        return []

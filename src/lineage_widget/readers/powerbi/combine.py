@@ -15,6 +15,7 @@ from lineage_widget.plan.combine import Units
 from lineage_widget.plan.payload import Payload
 from lineage_widget.plan.unit import Unit
 from lineage_widget.platforms.fabric.items import is_guid
+from lineage_widget.readers.powerbi.sources import CodeNames
 
 _ARCHIVE = "power-bi-file"
 _FORMATS = ("report", "tmdl", "bim", "tmsl", "dataflow", _ARCHIVE)
@@ -36,10 +37,12 @@ def combine(units: Units) -> Sequence[Unit]:
     defined, models = {name.id.lower() for name in made}, _tables_by_model(made)
     payloads = filter(None, (unit.payload_of(Published) for unit in units if unit.source.format == _ARCHIVE))
     by_id = group_by_key((key, (own.name, own.home)) for own in payloads for key in own.ids)
-    return [
-        _with_missing_models(_connected(unit, models, by_id), defined) if unit.source.format in _FORMATS else unit
-        for unit in units
-    ]
+    own = {index: unit for index, unit in enumerate(units) if unit.source.format in _FORMATS}
+    code, result = CodeNames([unit for index, unit in enumerate(units) if index not in own], [*own.values()]), [*units]
+    for index, unit in own.items():
+        unit = code.joined(_connected(unit, models, by_id), units.origins[index].aliases)
+        result[index] = _with_missing_models(unit, defined)
+    return result
 
 
 def _parts(name: Name) -> tuple[str, str]:
