@@ -143,6 +143,15 @@ def test_a_dashboard_shows_the_columns_of_its_tiles(tmp_path, path, database):
     assert not lineage.warnings()
 
 
+def test_a_pivot_feeds_no_other_tile(tmp_path):
+    texts = {"P": "Calls | evaluate pivot(quay, sum(fee)) | order by North", "Q": "Calls | project place = quay"}
+    tiles = [{"title": title, "query": text} for title, text in texts.items()]
+    lineage = read(tmp_path, {"b.json": {"schema_version": "20", "dataSources": [], "tiles": tiles}})
+    assert {(row.node, row.column) for row in lineage.upstream("dashboard:b.place")} == {("port.calls", "quay")}
+    assert ("port.calls.fee", "P[...]") in into(lineage, "dashboard:b")
+    assert not lineage.warnings()
+
+
 def test_a_queryset_may_define_what_others_call(tmp_path):
     tab = {"dataSourceId": "d", "content": ".create function Half(x:real) { x / 2 }\n\nCalls | project quay"}
     queryset = {"queryset": {"dataSources": [{"id": "d", "databaseItemId": GUID}], "tabs": [tab]}}

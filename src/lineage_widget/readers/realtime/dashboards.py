@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.json_documents import Object, parse_object
 from lineage_widget.languages.kql.names import Binding, Scope
@@ -11,10 +13,12 @@ from lineage_widget.languages.kql.script import KqlScript
 from lineage_widget.languages.kql.tokens import Source, tokens_of
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.names import Name
+from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Alias, Filter, Project
+from lineage_widget.plan.reach import tables_under
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.platforms.fabric.items import item_of
@@ -39,10 +43,11 @@ def read_dashboard(file: InputFile) -> Unit | None:
     queries = _Queries(file, unit, document)
     tiles = [_Tile(tile.text("title"), *found) for tile in document.parts("tiles") for found in queries.rows(tile)]
     for tile in _apart(tiles):
+        _name_the_rest(tile)
         unit.add_write(Write("visual", tile.rows.op, name, at=tile.at))
     for parameter in document.parts("parameters"):
         for rows, at in queries.rows(parameter.part("dataSource")):
-            choices = Condition(Expr(parameter.text("variableName"), (Ref(("*",)),), at), "key")
+            choices = Condition(Expr(parameter.text("variableName"), (Ref((STAR,)),), at), "key")
             unit.add_write(Write("slicer", rows.filter(choices).select().op, name, "none", at=at))
     return unit.build("kql-dashboard", platform="fabric")
 
@@ -90,6 +95,18 @@ def _apart(tiles: list[_Tile]) -> Iterator[_Tile]:
     for tile, own in zip(tiles, computed, strict=True):
         shared = [name for name in own if len(formulas[name.lower()]) > 1 and tile.title]
         yield tile._replace(rows=tile.rows.rename((name, f"{tile.title}[{name}]") for name in shared))
+
+
+def _name_the_rest(tile: _Tile) -> None:
+    """A pivot's columns become one, called after the tile. As a `*` they would feed each tile's columns."""
+    plan, pending = tile.rows.plan, {tile.rows.op}
+    while pending:
+        pending.remove(position := max(pending))
+        if isinstance(op := plan[position], Project) and op.rest:
+            items = Item(f"{tile.title}[...]", op.rest), Item(STAR, op.rest, hidden=True)
+            plan[position] = replace(op, items=(*op.items, *items), rest=None)
+        if not isinstance(op, Project) or any(isinstance(item, Star) for item in op.items):
+            pending.update(tables_under(op))
 
 
 def _computed(rows: Frame) -> dict[str, Expr]:
