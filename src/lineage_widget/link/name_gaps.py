@@ -7,6 +7,7 @@ from functools import cache, lru_cache, reduce
 from msgspec.structs import replace
 
 from lineage_widget.link.combine import Contribution, filled_nodes
+from lineage_widget.link.partial_names import without_owner
 from lineage_widget.link.resolve import Resolver
 from lineage_widget.model.gaps import ROWS, Extent, Setting, Site, united, whole_nodes
 from lineage_widget.model.groups import index_by_key
@@ -74,7 +75,7 @@ class PartialNames:
         for warning in warnings:
             if nodes and warning.code == _PARAMETER_CODE and warning.subject:
                 subject = warning.subject.lower()
-                if named := [node for node in nodes if subject in (node.lower(), *_names(node))]:
+                if named := [node for node in nodes if subject in (without_owner(node).lower(), *_names(node))]:
                     explained.update(named)
                     warning = replace(warning, extent=united([warning.extent or Extent(), *map(self._extent, named)]))
             # Its names have all been given aliases.
@@ -82,7 +83,7 @@ class PartialNames:
                 yield warning
         for node in nodes:
             if node not in explained and not (own.unit.has_final_ids or own.unit.has_final_gaps):
-                name = next(iter(PartialText(node).names), node)
+                name = next(iter(PartialText(without_owner(node)).names), node)
                 message = (
                     f"A part of the name '{node}' is known only when the code runs, so it is not linked to its table."
                 )
@@ -148,4 +149,4 @@ def _says_where(node: str, other: str) -> bool:
 
 
 def _names(node: str) -> list[str]:
-    return PartialText(node.lower()).names
+    return PartialText(without_owner(node).lower()).names

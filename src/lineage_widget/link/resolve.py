@@ -2,20 +2,24 @@
 
 Identities come first. A name that nothing declares is then completed to the one table that fits it, written names
 before read ones. A completion that would feed a step with its own result is refused: in
-`CREATE TABLE gold.orders AS SELECT * FROM orders`, `orders` is another table.
+`CREATE TABLE gold.orders AS SELECT * FROM orders`, `orders` is another table. Names with unknown parts come last.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
+from lineage_widget.link.partial_names import Guess, Guesses, Use, owned_keys
 from lineage_widget.model.cycles import components
 from lineage_widget.model.gaps import Setting
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name, is_table
+from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic
 from lineage_widget.model.spans import NOWHERE, SourceSpan
+from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.completion import DEFAULT_SCHEMAS, CandidateTables, TableIndex
 from lineage_widget.plan.identity import Identities
@@ -74,6 +78,10 @@ class Resolver:
         self._candidates = {(index, found.name): found for index, unit in enumerate(units) for found in unit.candidates}
         self._keys: dict[tuple[int, Name], str] = {}
         self._mentions: dict[tuple[int, Name], _Mention] = {}
+        #: The keys of names with unknown parts that a Unit has for itself, and those that a guess joins to another.
+        self._owned: dict[tuple[int, str], str] = {}
+        self._guessed: dict[str, Guess] = {}
+        self._guessed_uses: dict[tuple[int, Name], tuple[str, str]] = {}
         #: By the name, and the node that it was given.
         self.doubts: dict[tuple[str, str], DoubtfulName] = {}
         for index, unit in enumerate(units):
@@ -92,13 +100,76 @@ class Resolver:
                 self._known[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
         self._warn_of_namesakes()
+        if any(map(is_partial, {*self._keys.values(), *self._known})):
+            self._settle_partial_names()
         if self.doubts:
             self._collect_doubtful_flows()
 
     def __call__(self, index: int, name: Name) -> str:
+        key = self._key(index, name)
+        return self._identities.id(self._guessed[key].key if key in self._guessed else key)
+
+    def _key(self, index: int, name: Name) -> str:
         mention = self._mentions.get((index, name))
         key = mention.key if mention else self._keys.get((index, name)) or self._identities.register(index, name)
-        return self._identities.id(key)
+        return self._owned.get((index, key), key) if self._owned else key
+
+    def _uses(self) -> list[Use]:
+        """Those of tables and files. The ids of a finished graph stay as they are."""
+        uses = []
+        for index, unit in enumerate(self._units):
+            written = set(unit.names("written", "stated_target"))
+            declared = {node.name for node in unit.declarations if node.makes_table}
+            for name in () if unit.has_final_ids else dict.fromkeys(unit.names()):
+                if is_table(key := self._key(index, name)) or key.startswith("file:"):
+                    uses.append(Use(key, index, name in written, name in declared))
+        return uses
+
+    def _settle_partial_names(self) -> None:
+        units, files = self._units, [unit.source.file for unit in self._units]
+        homes = {
+            self._key(at, node.name): at for at, unit in enumerate(units) for node in unit.declarations if node.declares
+        }
+        runs = ((at, link.target) for at, unit in enumerate(units) for link in unit.links if link.kind == "contains")
+        callers = group_by_key((homes.get(self._key(at, target), at), at) for at, target in runs)
+        for (index, key), own in owned_keys(self._uses(), files, callers, self._identities.id).items():
+            self._owned[index, key] = self._identities.register(index, Name(own))  # It may have an alias.
+        flows = (
+            (self._key(index, source), self._key(index, target))
+            for index, steps in enumerate(self._steps)
+            for step in steps
+            for source, target in product(step.reads, step.writes)
+        )
+        feeds = group_by_key(dict.fromkeys(flows))
+        reached = cache(lambda key: set(breadth_first([key], lambda own: feeds.get(own, ()))))
+        self._guessed = guesses = Guesses(
+            self._uses(), lambda first, last: last in reached(first), self._is_near
+        ).find()
+        for index, unit in enumerate(units) if guesses else ():
+            for name in dict.fromkeys(unit.names()):
+                if guess := guesses.get(key := self._key(index, name)):
+                    self._take_guess(index, name, key, guess)
+        for place, doubt in self.doubts.items():
+            if (node := doubt.node.lower()) in guesses:
+                self.doubts[place] = doubt._replace(node=self._identities.id(guesses[node].key))
+
+    def _take_guess(self, index: int, name: Name, key: str, guess: Guess) -> None:
+        spelt, meant = self._identities.id(key), self._identities.id(guess.key)
+        self._guessed_uses[index, name] = spelt, meant
+        self.doubts.pop((name.id, spelt), None)  # It no longer stays a node of its own.
+        if (spelt, meant) not in self.doubts:
+            setting = Setting("params", *guess.param) if guess.param else Setting("aliases", spelt, meant)
+            message = f"'{spelt}' was taken to mean '{meant}', {guess.reason}. To confirm it, add "
+            message += f"`{setting.key}: {setting.value}` under `{setting.section}` in lineage.yml."
+            at = next((step.at for step in self._steps[index] if name in (*step.reads, *step.writes)), NOWHERE)
+            cause = f"{setting.key} = {setting.value}" if guess.param else None
+            warning = warning_at(at, "guessed-name", message, spelt, setting=setting, cause=cause)
+            self.doubts[spelt, meant] = DoubtfulName(warning, index, meant, (), set())
+
+    def _is_near(self, index: int, table: str) -> bool:
+        """False where only the code of other platforms makes the table."""
+        makers, platform = self._known.get(self._identities.root(table), set()) - {""}, self._units[index].platform
+        return not makers or not platform or platform in makers
 
     def _collect_writes(self) -> list[_Mention]:
         mentions: dict[Name, _Mention] = {}
@@ -154,12 +225,7 @@ class Resolver:
         fits, platform = self._tables.fits(mention.name), self._units[mention.unit].platform
         if not platform or sum(map(len, fits)) > 8 * _MAX_FITS:
             return fits
-
-        def is_near(table: str) -> bool:
-            makers = self._known.get(self._identities.root(table), set()) - {""}
-            return not makers or platform in makers
-
-        return CandidateTables(*(list(filter(is_near, tables)) for tables in fits))
+        return CandidateTables(*([own for own in tables if self._is_near(mention.unit, own)] for tables in fits))
 
     def _candidate_edges(self, mention: _Mention) -> Iterator[tuple[str, _Edge]]:
         """Each table that fits, with the edge that it would add. A guess that fails in one Unit fails in all."""
@@ -219,7 +285,7 @@ class Resolver:
 
     def _collect_doubtful_flows(self) -> None:
         keys = {place: (own.name.id, self._identities.id(own.key)) for place, own in self._mentions.items()}
-        doubts = {place: self.doubts[key] for place, key in keys.items() if key in self.doubts}
+        doubts = {place: self.doubts[key] for place, key in (keys | self._guessed_uses).items() if key in self.doubts}
         for index in {index for index, _ in doubts}:
             for source, target in (pair for step in self._steps[index] for pair in product(step.reads, step.writes)):
                 for doubt in filter(None, (doubts.get((index, source)), doubts.get((index, target)))):
