@@ -215,6 +215,10 @@ class Context:
     fetched: Fetch | None = None
     current_rows: dict[int, Row] = field(default_factory=dict)
     row_statements: int = 0
+    #: The calls that have been followed for some row, and that no other row changes.
+    row_calls: set[SourceSpan] = field(default_factory=set)
+    #: The routine being read for a call has been given no known text, so its own reading says as much of names.
+    is_blind_call: bool = False
     #: Meanwhile, the value of an expression over the variables.
     work_out: Callable[[TokenSpan], Any] | None = None
 

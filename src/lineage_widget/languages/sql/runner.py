@@ -95,7 +95,7 @@ class ScriptRunner:
         context, pending = self.context, list[fetches.Pending]()
         for position, construct in enumerate(constructs):
             self._run_construct(construct, defining[1] if defining and construct is defining[0] else None)
-            if fetch := fetches.take(context, construct):
+            if (fetch := fetches.take(context, construct)) and not self._is_first_pass:
                 rest = partial(self._run_block, constructs[position + 1 :], defining)
                 if fetches.read_on(context, fetch, rest, pending):
                     break
@@ -172,7 +172,7 @@ class ScriptRunner:
         if loop.header:
             self._run_statement(loop.header, variables.loop_header)
         fetch = fetches.take(context, loop.header)
-        if not (fetch and fetches.read_on(context, fetch, rounds, pending)):
+        if self._is_first_pass or not (fetch and fetches.read_on(context, fetch, rounds, pending)):
             rounds()
         fetches.settle(pending)
 

@@ -25,7 +25,7 @@ from lineage_widget.plan.unit import Mark
 
 _RUNS_TEXT = re.compile(r"\b(?:exec|execute|sp_executesql|identifier|prepare|call|perform)\b", re.IGNORECASE)
 #: How many statements one script reads for single rows, at most.
-MOST_STATEMENTS = 30_000
+MOST_STATEMENTS = 15_000
 
 
 @lru_cache(8)
@@ -79,7 +79,8 @@ class Pending:
         outcome, last = context.locals, context.last_result
         with second_reading(context.builder, self.mark):
             context.locals, context.queries = self.locals, self.queries
-            for_each_row(context, self.fetch, rows, self.rest)
+            if not context.is_blind_call:
+                for_each_row(context, self.fetch, rows, self.rest)
         context.locals, context.last_result = merge_locals([outcome, context.locals], context.builder), last
         return True
 
@@ -117,6 +118,8 @@ def rows_of(context: Context, fetch: Fetch) -> list[Row]:
 
 
 def for_each_row(context: Context, fetch: Fetch, rows: Sequence[Row], read: Callable[[], None]) -> None:
+    if not context.current_rows:
+        context.row_calls.clear()
     before, outside, queries, outcomes = context.locals, context.current_rows, context.queries, list[Locals]()
     try:
         for row in rows:

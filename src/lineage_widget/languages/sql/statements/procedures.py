@@ -19,7 +19,7 @@ from lineage_widget.languages.sql.syntax.span import TokenSpan, is_name
 from lineage_widget.languages.sql.syntax.structure import Parameter
 from lineage_widget.languages.sql.templates import with_placeholders
 from lineage_widget.model.gaps import Unread, whole_nodes
-from lineage_widget.model.partial_text import is_partial
+from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.completion import DEFAULT_SCHEMAS
 from lineage_widget.plan.operators import Opaque
@@ -223,11 +223,18 @@ def _follow(
         return Outcome()
     if not routines.is_sql(routine, definition.dialect):
         return None if returns or passes else Outcome()
+    if context.current_rows and not (returns or builds_text or sets_up or shared.temps):
+        if statement.at in context.row_calls:
+            return Outcome()
+        context.row_calls.add(statement.at)
     if any(routine is other for other in context.rereading):  # A recursion adds no new path.
         return Outcome()
     if len(context.rereading) > _MOST_LEVELS or not context.may_reread(len(definition.text)):
         return None if returns or passes or shared.temps else Outcome()
-    caller = context.locals
+    caller, was_blind = context.locals, context.is_blind_call
+    context.is_blind_call = not shared.temps and all(
+        not own.table and all(PartialText(text).only_name for text in own.texts) for own in arguments
+    )
     inner = statement.runner.statement_at(routine.header.at)
     with (
         _placed(context, definition.dialect.name, definition.place),
@@ -237,6 +244,7 @@ def _follow(
         _bind(inner, definition.inputs, pairs)
         routines.read_body(inner, routine)
         outcome, left = Outcome(*routines.results(inner, routine)), context.locals
+    context.is_blind_call = was_blind
     _hand_back(caller, shared, left, definition)
     for parameter, argument in pairs:
         if parameter.is_output and argument.receiver and (variable := left.variables.get(parameter.name.lower())):
