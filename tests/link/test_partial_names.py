@@ -37,6 +37,7 @@ def guesses(lineage):
         ("${catalog}.s.t", "prod.s.t"),
         ("${catalog}.s.t", "${cat}.s.t"),
         ("s.t", "${catalog}.s.t"),
+        ("s.t", "prod.s.t"),
         ("${catalog}.${schema}.t", "prod.s.t"),
         ("lake_${env}.s.t", "lake_prod.s.t"),
         ("lake.dbo.t", "${lake}.t"),
@@ -57,6 +58,8 @@ def test_the_only_table_that_fits_is_linked_as_a_guess(load, written, read):
     [
         [("origin", "prod.s.t"), ("other", "dev.s.t"), ("${catalog}.s.t", "final")],
         [("origin", "${catalog}.s.t"), ("prod.s.t", "final"), ("dev.s.t", "other")],
+        [("origin", "dbo.t"), ("erp.dbo.t", "final")],
+        [("origin", "s.t"), ("prod.s.t", "final"), ("dev.s.t", "other")],
         [("origin", "prod.other.t"), ("${catalog}.s.t", "final")],
         [("origin", "gold.t"), ("${bronze_schema}.t", "final")],
         [("origin", "s.t"), ("s.${table}", "final")],

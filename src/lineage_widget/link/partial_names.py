@@ -205,7 +205,11 @@ class Guesses:
 
     def _candidates(self, key: str) -> Iterator[str]:
         name = _parts(key)[:1]
-        yield from (other for other in self._by_name.get(name, ()) if is_partial(key) or is_partial(other))
+        # The script that makes `sales.orders` does not say in which catalog. A default schema is in every catalog.
+        parts = _parts(key)
+        short = parts[:2] if is_table(key) and len(parts) == 3 and parts[1] not in DEFAULT_SCHEMAS else None
+        namesakes = self._by_name.get(name, ())
+        yield from (other for other in namesakes if is_partial(key) or is_partial(other) or _parts(other) == short)
         if is_table(key) and is_partial(name[0]) and sum(map(str.isalpha, "".join(PartialText(name[0]).known))) > 3:
             # `sales_${year}`. Another writer's table is as likely to be a sibling.
             wholes = (other for other in sorted(self._made) if not is_partial(other))

@@ -100,7 +100,8 @@ class Resolver:
                 self._known[mention.key] = {units[mention.unit].platform}
         self._complete(self._collect_reads({mention.name: mention for mention in writes}))
         self._warn_of_namesakes()
-        if any(map(is_partial, {*self._keys.values(), *self._known})):
+        is_unlinked = any(doubt.warning.code == "unlinked-name" for doubt in self.doubts.values())
+        if is_unlinked or any(map(is_partial, {*self._keys.values(), *self._known})):
             self._settle_partial_names()
         if self.doubts:
             self._collect_doubtful_flows()

@@ -95,7 +95,9 @@ class ScriptRunner:
         context, pending = self.context, list[fetches.Pending]()
         for position, construct in enumerate(constructs):
             self._run_construct(construct, defining[1] if defining and construct is defining[0] else None)
-            if (fetch := fetches.take(context, construct)) and not self._is_first_pass:
+            # What a loop's first pass says is dropped, so only the row that is being read matters there.
+            fetch = fetches.take(context, construct)
+            if fetch and (not self._is_first_pass or fetch.op in context.current_rows):
                 rest = partial(self._run_block, constructs[position + 1 :], defining)
                 if fetches.read_on(context, fetch, rest, pending):
                     break
