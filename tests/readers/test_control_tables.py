@@ -275,8 +275,11 @@ spark.table('orders').withColumn('r', lit(rate)).write.saveAsTable('priced')
 sales = pd.read_csv('sales.csv')
 for region in sales['region'].unique():
     sales[sales.region == region].to_csv(f'{region}.csv')
+for name in pd.read_csv('pictures.csv')['id']:
+    pd.read_csv(f'{name}.csv').to_csv('all.csv')
 """
     files = {"fx.sql": "INSERT INTO fx (rate) VALUES (7)", "sales.csv": "region,n\nnorth,1\n", "a.py": code + LOOP}
+    files["pictures.csv"] = "id,n\nnorth,1\n"
     lineage = load(SEED | files)
     assert ("fx", "rate") in {(hop.node, hop.column) for hop in lineage.upstream("priced.r")}
     assert copies(lineage) >= PAIRS

@@ -1,9 +1,11 @@
 """Collected rows that are those of a control table, in the second reading of a notebook."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from lineage_widget.plan.second_reading import NEEDS_ROWS
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import Texts, strip_serial_numbers
@@ -19,6 +21,13 @@ from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.reach import Reach, tables_under
 from lineage_widget.plan.unit import Mark, UnitBuilder
+
+#: Ordinary data names files and columns too, as a list of pictures does. Then one of these words must be in the name
+#: of the value or of its table.
+_OF_CONTROL = re.compile(
+    r"table|tbl|schema|source|src|target|tgt|dest|entity|dataset|config|cfg|control|ctl|meta|mapping|param|setting|ingest",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -66,21 +75,25 @@ class ControlRows:
         builder, texts = self.builder, self.texts
         if not texts.pasted or builder.rows.is_filling:
             return
-        gaps = (op.gap for op in builder.plan[first_op:] if isinstance(op, Opaque) and op.gap)
-        subjects = [own.subject or "" for own in (*builder.warnings[since.warnings :], *gaps)]
-        subjects += [value for run in runs for value in run.arguments.values() if is_partial(value)]
-        labels = {_plain(label) for text in subjects for label in PartialText(text).names or [text]}
-        data = self._tables_split(since)
-        for label, values in texts.pasted.items():
-            held = (own for own in values if isinstance(own, Unknown) and _plain(label) in labels)
+        gaps = [op.gap for op in builder.plan[first_op:] if isinstance(op, Opaque) and op.gap]
+        gaps += builder.warnings[since.warnings :]
+        passed = [value for run in runs for value in run.arguments.values() if is_partial(value)]
+        labels, data = _labels([*passed, *(gap.subject or "" for gap in gaps)]), self._tables_split(since)
+        of_tables = (gap.subject or "" for gap in gaps if gap.code in NEEDS_ROWS and "file:" not in gap.message)
+        plainly_names = _labels([*passed, *of_tables])
+        for label, values in ((_plain(label), values) for label, values in texts.pasted.items()):
+            held = (own for own in values if isinstance(own, Unknown) and label in labels)
             for op in (op for own in held for op in own.ops if op in self._collected or own.column):
-                if (tables := self.tables(op)) and tables[0] not in data and (tables[0] or self._is_listed(op)):
-                    if tables[0] and texts.sources.get(_plain(label)):
-                        texts.sources[_plain(label)] = FROM_TABLE + _shown(tables[0])
-                    if tables[0] not in self.lacking and (
-                        not tables[0] or any(rows_of(self.file, own) for own in tables)
-                    ):
-                        self.lacking |= {*tables}
+                if not (tables := self.tables(op)) or tables[0] in data or not (tables[0] or self._is_listed(op)):
+                    continue
+                if label in plainly_names or _OF_CONTROL.search(f"{label} {re.split('[/:]', tables[0])[-1]}"):
+                    self._note_lack(label, tables)
+
+    def _note_lack(self, label: str, tables: list[str]) -> None:
+        if tables[0] and self.texts.sources.get(label):
+            self.texts.sources[label] = FROM_TABLE + _shown(tables[0])
+        if tables[0] not in self.lacking and (not tables[0] or any(rows_of(self.file, own) for own in tables)):
+            self.lacking |= {*tables}
 
     def _is_listed(self, op: int) -> bool:
         return not self.builder.rows.listed.keys().isdisjoint(Reach(self.builder.plan).used([op]))
@@ -102,6 +115,10 @@ class ControlRows:
         self._given.update(row.assumes)
         self.texts.params.update(row.assumes)
         return row
+
+
+def _labels(texts: Iterable[str]) -> set[str]:
+    return {_plain(label) for text in texts for label in PartialText(text).names or [text]}
 
 
 def _plain(label: str) -> str:
@@ -152,6 +169,8 @@ class Record(Model):
         return self.as_dict() if name in _AS_DICT else NOT_MODELLED
 
     def builtin(self, name: str, call: Call) -> Value:
+        if name == "hasattr" and call.get(1) == "asDict":
+            return True
         return self.as_dict() if name == "dict" else NOT_MODELLED
 
     def negated(self) -> Value:

@@ -81,6 +81,8 @@ class Builtins(ComputingModel):
             case "getattr" | "hasattr" if isinstance(key, str) and is_known(key):
                 found, is_own = python.calls.method(first, key), isinstance(first, Instance | Class)
                 is_missing = is_own and isinstance(found, Unknown) and not found.is_named
+                if name == "hasattr" and type(first) in (dict, list, tuple):
+                    return hasattr(first, key)
                 if name == "hasattr":
                     return not is_missing if is_own else Unknown()
                 return call.get(2, default=found) if is_missing else found

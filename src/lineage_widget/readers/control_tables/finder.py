@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lineage_widget.readers.control_tables.index import LARGEST_FILE, PYTHON, data_files, stem, writers
 from lineage_widget.inputs.control_rows import ROW_SUFFIXES, given_rows, rows_in, unknown_cell
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.inputs.sql_suffixes import SQL_SUFFIXES
@@ -32,61 +33,13 @@ from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject, closest
 
-_PYTHON = (".py", ".ipynb")
-_NAME = r"""[\w$#{}()\[\]"`.\\-]*?\[?(\w+)[\]"`\\]*(?![\w.$#{}\]"`-])"""
-_ACTION = re.compile(
-    r"\b(?:(create\s+(?:or\s+\w+\s+)?proc(?:edure)?)|(exec(?:ute)?(?:\s+@\w+\s*=)?|call|perform)"
-    r"|insert(?:\s+(?:into|overwrite|table))*|merge(?:\s+into)?|into|update|(?:table|view)(?:\s+if\s+not\s+exists)?)"
-    rf"\s+{_NAME}"
-)
-#: In code, a table's name stands in the call that writes it, or else in a variable.
-_WRITTEN = re.compile(
-    r"""(?:astable\(|insertinto\(|writeto\(|to_sql\(|forname\(|forpath\(|save\(|=)[^\n=]{0,200}?(\w+)/?\\?["']"""
-)
-_HAS_LITERALS = re.compile(r"createdataframe|\bvalues\b|dataframe\(|csv|json")
-_LARGEST_FILE = 4 << 20
 #: A table with more writers than this, or this far from any literal, holds ordinary data.
 _MOST_WRITERS, _MOST_DEPTH = 100, 4
-
-
-class _Index(NamedTuple):
-    #: By a table's lower-cased last name part, the code that may make or fill it.
-    writers: dict[str, list[str]]
-    #: The data files, by their lower-cased names without a suffix.
-    data: dict[str, list[str]]
 
 
 def find_rows(file: InputFile, table: str) -> list[Row] | None:
     """Use it through `rows_of`."""
     return _Finder(file).rows(table)
-
-
-def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0].lower()
-
-
-def _index(file: InputFile) -> _Index:
-    """Whoever calls a procedure that writes a table counts as a writer too."""
-    paths = sorted(file.matching("*"), key=in_natural_order)
-    writers: dict[str, dict[str, None]] = {}
-    callers: dict[str, dict[str, None]] = {}
-    written_by: dict[str, set[str]] = {}
-    for path in (path for path in paths if path.lower().endswith((*SQL_SUFFIXES, *_PYTHON)) or path[:1] == "<"):
-        text, routine = text_at(file, path)[:_LARGEST_FILE].lower(), ""
-        if path.lower().endswith(_PYTHON):
-            text = text.replace("\\n", "\n")
-            for name in _WRITTEN.findall(text) if _HAS_LITERALS.search(text) else ():
-                writers.setdefault(name, {})[path] = None
-        for is_routine, is_call, name in _ACTION.findall(text):
-            routine = name if is_routine else routine
-            if not is_routine:
-                (callers if is_call else writers).setdefault(name, {})[path] = None
-            if routine and not is_routine and not is_call:
-                written_by.setdefault(name, set()).add(routine)
-    for table, routines in written_by.items():
-        writers[table] |= {path: None for routine in sorted(routines) for path in callers.get(routine, ())}
-    data = group_by_key((_stem(path), path) for path in paths if path.lower().endswith(ROW_SUFFIXES))
-    return _Index({name: sorted(own, key=in_natural_order) for name, own in writers.items()}, dict(data))
 
 
 def _as_table(node: str) -> str:
@@ -99,7 +52,7 @@ def _as_table(node: str) -> str:
 
 class _Finder:
     def __init__(self, file: InputFile) -> None:
-        self.file, self.index = file, file.shared(_index)
+        self.file, self.data = file, file.shared(data_files)
         self._readings: dict[str, UnitBuilder] = {}
         self._found: dict[str, list[Row] | None] = {}
         #: The tables that are being worked out, each with its rows so far.
@@ -125,7 +78,7 @@ class _Finder:
 
     def _file_rows(self, path: str) -> list[Row] | None:
         name = posixpath.basename(path).lower()
-        found = [own for own in self.index.data.get(_stem(path), ()) if posixpath.basename(own).lower() == name]
+        found = [own for own in self.data.get(stem(path), ()) if posixpath.basename(own).lower() == name]
         for own in closest(found, path, "")[:1]:
             self._files_read.add(own)
             return list(map(Row, rows_in(own, text_at(self.file, own)) or ())) or None
@@ -134,7 +87,7 @@ class _Finder:
     def _table_rows(self, table: str) -> list[Row] | None:
         """No order among files is known, so none takes away the rows of another."""
         name, rows = table.rpartition(".")[2].lower(), self._open[table]
-        paths = self.index.writers.get(name, [])
+        paths = self.file.shared(writers).get(name, [])
         if len(paths) > _MOST_WRITERS:
             return None
         readings = list(map(self._reading, paths))
@@ -163,7 +116,7 @@ class _Finder:
                     rows[at] = new
                 elif new not in rows:
                     rows.append(new)
-        seeded = [row for path in self.index.data.get(name, ()) for row in self._seed(path, columns)]
+        seeded = [row for path in self.data.get(name, ()) for row in self._seed(path, columns)]
         rows = [*(row for row in rows if row != ANY_ROW or not seeded), *seeded]
         return rows if any(row.cells for row in rows) else None
 
@@ -183,8 +136,8 @@ class _Finder:
             unit = self._readings[path] = UnitBuilder(path)
             unit.rows.is_filling, settings = True, self.file.settings
             project = NotebookProject(self.file)
-            if not path.lower().endswith(_PYTHON):
-                text = text_at(self.file, path)[:_LARGEST_FILE]
+            if not path.lower().endswith(PYTHON):
+                text = text_at(self.file, path)[:LARGEST_FILE]
                 script = Script(unit, file_dialect(path, text), settings.params)
                 script.context.routine_files = Project(self.file)
                 script.run(with_placeholders(text, script.context.params, unit))
