@@ -228,8 +228,8 @@ def _has_model_with(key: str) -> Callable[[Unit], bool]:
     return lambda unit: any(node.kind == "ml-model" and key in node.properties for node in unit.declarations)
 
 
-def _sends_files(unit: Unit) -> bool:
-    return isinstance(unit.payload, PackedPayload) and unit.payload.type_name.endswith(":SentFiles")
+def _has_payload(kind: str) -> Callable[[Unit], bool]:
+    return lambda unit: isinstance(unit.payload, PackedPayload) and unit.payload.type_name.endswith(f":{kind}")
 
 
 def _shares_rows(unit: Unit) -> bool:
@@ -248,7 +248,7 @@ _NOT_SQL = "(?!sql$)"
 #: They run in this order, and each sees what those above it have done.
 COMBINERS = (
     # 1. Drop what counts twice, so that no later hook takes a copy for a namesake.
-    Combiner("languages.sql.sent_files:combine", _NOT_SQL, _sends_files),
+    Combiner("languages.sql.sent_files:combine", _NOT_SQL, _has_payload("SentFiles")),
     Combiner("languages.sql.across_files:combine", "sql$|warehouse$"),
     Combiner("languages.sql.shared_rows:combine", "", _shares_rows),
     Combiner("platforms.fabric.downloads:combine", "fabric-workspace"),
@@ -257,6 +257,7 @@ COMBINERS = (
     Combiner("readers.dbt.seeds:combine", "csv"),
     # 3. Join the files of one format. DQL refers to dbt's models by their final ids.
     Combiner("readers.dbt.reconcile:combine", "dbt"),
+    Combiner("languages.pipelines.lookups:combine", _NOT_SQL, _has_payload("LookupTables")),
     Combiner("readers.dql.references:combine", "dql"),
     Combiner("exchange.openlineage.combine:combine", "openlineage"),
     Combiner("exchange.fragment.combine:combine", "fragment"),

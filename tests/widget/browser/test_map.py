@@ -108,7 +108,9 @@ def test_few_tables_show_beside_many_metrics_and_a_job_waits_on_a_shelf(show):
     metrics = [node(f"metric:m{number}", "metric", "model") for number in range(80)]
     code = [node("job:Nightly", "job", "gold"), node("notebook:Load", "notebook", "gold")]
     edges = [*(Edge("gold.t0", it.id, "reads") for it in metrics), Edge("job:Nightly", "notebook:Load", "contains")]
-    page = show(LineageWidget(Graph([*few.nodes.values(), *metrics, *code], [*few.edges, *edges], few.bound_steps))).page
+    page = show(
+        LineageWidget(Graph([*few.nodes.values(), *metrics, *code], [*few.edges, *edges], few.bound_steps))
+    ).page
 
     assert sorted(page.locator(".card").evaluate_all(TITLES)) == ["metrics", *sorted(["t0", "t1", "t2"] * 3)]
     page.get_by_role("button", name="Orchestration").click()

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineage_widget.plan.second_reading import NEEDS_ROWS
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.texts import Texts, strip_serial_numbers
@@ -20,6 +19,7 @@ from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.traversal import breadth_first
 from lineage_widget.plan.operators import Opaque, Scan
 from lineage_widget.plan.reach import Reach, tables_under
+from lineage_widget.plan.second_reading import NEEDS_ROWS
 from lineage_widget.plan.unit import Mark, UnitBuilder
 
 #: Ordinary data names files and columns too, as a list of pictures does. Then one of these words must be in the name

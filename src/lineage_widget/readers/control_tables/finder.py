@@ -4,23 +4,18 @@ Only a table that some reader asks for is looked at. The files that may fill it 
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from lineage_widget.readers.control_tables.index import LARGEST_FILE, PYTHON, data_files, stem, writers
 from lineage_widget.inputs.control_rows import ROW_SUFFIXES, given_rows, rows_in, unknown_cell
 from lineage_widget.inputs.file import InputFile
-from lineage_widget.inputs.sql_suffixes import SQL_SUFFIXES
 from lineage_widget.languages.budget import BudgetExceeded
-from lineage_widget.languages.sql.project import Project, file_dialect, in_natural_order
+from lineage_widget.languages.sql.project import Project, file_dialect
 from lineage_widget.languages.sql.rows.cells import UNKNOWN, parse_expression, value_of
 from lineage_widget.languages.sql.rows.evaluate import Evaluator, updated
 from lineage_widget.languages.sql.rows.scopes import Line, Scope
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.templates import with_placeholders
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
-from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.known_rows import ANY_ROW, MOST_ROWS, Cells, Row, is_same_table, key_in
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import NOT_FILLING
@@ -29,6 +24,7 @@ from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.row_notes import NUMBERED, Change
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.platform import text_at
+from lineage_widget.readers.control_tables.index import LARGEST_FILE, PYTHON, data_files, stem, writers
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject, closest

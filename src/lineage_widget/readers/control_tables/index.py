@@ -25,10 +25,14 @@ _ACTION = re.compile(
 )
 _SOURCE = re.compile(rf"\b(?:from|using)\s+{_NAME}")
 _COMMENT = r"(?:\s|--[^\n]*\n)*"
-_ROWS = re.compile(rf"\bvalues{_COMMENT}(?:\{{|\({_COMMENT}(?:n?['\"]|[\d(]|null\b))|\bselect\s+(?:n?'|\d+\s*(?:,|as\b))")
+_ROWS = re.compile(
+    rf"\bvalues{_COMMENT}(?:\{{|\({_COMMENT}(?:n?['\"]|[\d(]|null\b))|\bselect\s+(?:n?'|\d+\s*(?:,|as\b))"
+)
 _ARGUMENTS = re.compile(r"[^;]{0,200}?['\"]")
 #: In code, a table's name stands in the call that writes it, or else in a variable.
-_WRITTEN = re.compile(r"""(?:astable\(|insertinto\(|writeto\(|to_sql\(|forname\(|forpath\(|save\(|=)[^\n=]{0,200}?(\w+)/?["']""")
+_WRITTEN = re.compile(
+    r"""(?:astable\(|insertinto\(|writeto\(|to_sql\(|forname\(|forpath\(|save\(|=)[^\n=]{0,200}?(\w+)/?["']"""
+)
 _WRITES = ("astable(", "insertinto(", "writeto(", "to_sql(", "deltatable", ".save(", "insert", "merge")
 _DATA_FILE = re.compile(r"([\w-]{1,100})\.(?:[ct]sv|json|ya?ml)\b")
 
