@@ -16,7 +16,8 @@ CASES = [
     (["sales.t"], "t", "sales.t", ["guessed-name"]),
     (["a.t", "b.t"], "t", "t", ["ambiguous-name"]),
     (["a.s.t", "b.s.t"], "s.t", "s.t", ["ambiguous-name"]),
-    (["s.t"], "cat.s.t", "cat.s.t", ["unlinked-name"]),
+    (["s.t"], "cat.s.t", "s.t", ["guessed-name"]),
+    (["dbo.t"], "cat.dbo.t", "cat.dbo.t", ["unlinked-name"]),
     (["a.t"], "b.t", "b.t", []),
     (["t", "dbo.t"], "t", "t", []),
 ]

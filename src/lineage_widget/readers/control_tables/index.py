@@ -26,7 +26,7 @@ _ACTION = re.compile(
 _SOURCE = re.compile(rf"\b(?:from|using)\s+{_NAME}")
 _COMMENT = r"(?:\s|--[^\n]*\n)*"
 _ROWS = re.compile(
-    rf"\bvalues{_COMMENT}(?:\{{|\({_COMMENT}(?:n?['\"]|[\d(]|null\b))|\bselect\s+(?:n?'|\d+\s*(?:,|as\b))"
+    rf"\bvalues{_COMMENT}(?:\{{|\({_COMMENT}(?:\d|[^;'\"]{{0,200}}['\"]))|\bselect\s+(?:n?'|\d+\s*(?:,|as\b))"
 )
 _ARGUMENTS = re.compile(r"[^;]{0,200}?['\"]")
 #: In code, a table's name stands in the call that writes it, or else in a variable.
