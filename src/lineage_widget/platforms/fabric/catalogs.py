@@ -8,7 +8,7 @@ more of the columns that are read. Any other tie is left open.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
@@ -28,6 +28,9 @@ _Use = tuple[int, Name]
 
 def combine(units: Units) -> list[Unit]:
     """Give `candidates` for each name with a `catalog` key that no input makes."""
+    hollow = _hollow_namesakes(units)
+    if hollow:
+        units = Units((unit.rename(partial(_in_own_catalog, hollow)) for unit in units), units.origins)
     identities = Identities(units)
     made = {
         identities.key(index, name)
@@ -39,18 +42,34 @@ def combine(units: Units) -> list[Unit]:
         for name in dict.fromkeys(name for name in unit.names() if name.catalog):
             if identities.apply_aliases(index, name) == name and identities.key(index, name) not in made:
                 groups[name.catalog].append((index, name))
-    catalogs, found = _Catalogs(units, identities.key), defaultdict(list)
+    catalogs, found = _Catalogs(units, identities.key, hollow), defaultdict(list)
     for uses in groups.values():
         for index, candidates in catalogs.place(uses):
             found[index].append(candidates)
     return [replace(unit, candidates=tuple(found[at])) if at in found else unit for at, unit in enumerate(units)]
 
 
+def _hollow_namesakes(units: Units) -> set[str]:
+    """The `schema.table`s that only a document or a source's DDL has, while code in Fabric fills one of that name."""
+    in_fabric = (name.id for unit in units if unit.platform == "fabric" for name in unit.names("written"))
+    filled = {".".join(node.split(".")[-2:]) for node in in_fabric if is_table(node) and node.count(".") > 1}
+    hollow = {name.id for unit in units for name in unit.names("declared", "written", "stated_target")} & filled
+    for unit in (unit for unit in units if hollow and unit.source.format != "metadata-table"):
+        writes = zip(unit.writes, unit.outline.by_write, strict=True)
+        hollow -= {write.target.id for write, scans in writes if write.target and scans.held}
+        hollow -= {name.id for name in unit.names("stated_target")}
+    return hollow
+
+
+def _in_own_catalog(hollow: set[str], name: Name) -> Name:
+    return replace(name, id=f"{name.catalog}.{name.id}") if name.catalog and name.id in hollow else name
+
+
 class _Catalogs:
     """`key` gives the lower-cased id of a name in the Unit at a position."""
 
-    def __init__(self, units: Sequence[Unit], key: Callable[[int, Name], str]) -> None:
-        self._units, self._key = units, key
+    def __init__(self, units: Sequence[Unit], key: Callable[[int, Name], str], hollow: set[str]) -> None:
+        self._units, self._key, self._hollow = units, key, hollow
         self._tables = self._index_tables()
         self._names = {catalog for tables in self._tables.values() for catalog in tables}
         self._plan = cache(lambda index: units[index].operators())
@@ -114,7 +133,7 @@ class _Catalogs:
                     before[:2] = [".".join(name.home)]
                 if len(before) == 1 and (before == ["dbo"] or unit.source.format in _SCHEMA_FIRST):
                     before.insert(0, "")
-                if is_table(key) and len(before) <= 2:
+                if is_table(key) and len(before) <= 2 and key not in self._hollow:
                     catalog, schema, *_ = (*(before or [""]), "dbo")
                     tables[f"{schema}.{table}"].setdefault(catalog, key)
         return tables

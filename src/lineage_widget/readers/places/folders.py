@@ -27,6 +27,7 @@ def feed_reads(units: Units, places: Mapping[str, Place]) -> list[Unit]:
     for read in places.values():
         target = folders.keys[read.node]
         readers = (flow for flow in folders.readers.get(target, ()) if not units[flow.unit].has_final_ids)
+        readers = (flow for flow in readers if not (flow.write.target and flow.write.target.id == read.node))
         if not (reader := next(readers, None)) or not (sources := folders.sources_of(read)):
             continue
         fed = set(breadth_first([target], lambda node: folders.below.get(node, ())))
