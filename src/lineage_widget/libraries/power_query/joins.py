@@ -123,7 +123,10 @@ def _aggregate_column(call: Call) -> Task[Table]:
     return with_columns(table, items, [name])
 
 
-def _combine(call: Call) -> Table:
+def _combine(call: Call) -> Table | Source:
+    source = call[0]
+    if isinstance(source, Source) and source.kind == "model" and not source.table:  # Its cubes are views of it.
+        return source
     parts: Value = [call[0]] if isinstance(call[0], Source) else call[0]
     if not isinstance(parts, list) or not parts:
         raise NotUnderstood

@@ -82,7 +82,7 @@ class Sources:
         kind = (keys.get("kind") or keys.get("itemkind") or "").lower()
         if source.table and not source.schema and (kind in _TABLE_KINDS or (name and len(keys) == 1)):
             source = replace(source, schema=source.table, table="")  # The step before was a schema after all.
-        if source.kind == "file" or source.table:
+        if source.kind == "file" or source.table or (source.kind, kind) == ("model", "cube"):
             return source
         if source.kind in ("folder", "feed"):
             is_there = not name or name == source.picked
