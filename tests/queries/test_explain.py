@@ -232,3 +232,8 @@ def test_a_shown_diff_leads_with_what_it_reaches():
 def test_a_formula_of_several_lines_keeps_the_unit_of_a_date_function():
     sql = "CREATE VIEW v AS SELECT datediff('day', a, b) -- from start to end\n  / 7 /* a\nweek */ + 1 AS x FROM t"
     assert lw.from_sql(sql).explain("v.x").stops[-1].formulas[0].expression == "datediff('day', a, b) / 7 + 1"
+
+
+def test_the_condition_of_a_join_is_told_as_one_and_without_its_keys():
+    sql = "CREATE VIEW v AS SELECT t.a FROM t LEFT JOIN u ON (t.id = u.id AND u.rn = 1) WHERE (t.a > 0) OR (t.b > 0)"
+    assert "- In v: (t.a > 0) OR (t.b > 0) - In a join of v: u.rn = 1" in words(lw.from_sql(sql).explain("v.a"))

@@ -127,7 +127,8 @@ function drawn(graph: Graph, start: Target, sides: Side[], lit: Path | null, exp
   }
   // The breadcrumb names the start's part, so the tables of that part need not.
   const part = graph.nodes.get(start.node)?.name.match(/^.+?__/)?.[0];
-  const names = new Set([...path.nodes.keys()].map((id) => graph.nodes.get(id)?.name));
+  const names = new Map<string | undefined, string[]>();
+  for (const id of path.nodes.keys()) append(names, graph.nodes.get(id)?.name, id);
   for (const id of path.nodes.keys()) {
     const node = graph.nodes.get(id);
     if (!node || cardOf.has(id) || copies.has(id)) continue;
@@ -139,7 +140,9 @@ function drawn(graph: Graph, start: Target, sides: Side[], lit: Path | null, exp
     const prefix = part && node.name.startsWith(part) && !names.has(node.name.slice(part.length)) ? part : undefined;
     const own = isCounted ? { ...path, columns: new Map() } : path;
     const card = { ...nodeCard(graph, node, own, { preview: 0, listed, roomy: false, prefix }), bare: true };
-    narrow(card);
+    if (prefix) card.subtitle = prefix.slice(0, -2);
+    // A title on two lines hides the subtitle, which is all that tells namesakes apart.
+    if (names.get(node.name)?.length === 1) narrow(card);
     if (isCounted) addChip(card, `${number(columns)} columns on the path`, [rows]);
     cardOf.set(id, card);
   }
@@ -197,7 +200,10 @@ function narrow(card: Card): void {
 
 function addChip(card: Card, label: string, opens: string[]): void {
   card.actions = [...card.actions, { does: "unfold", label, opens }];
-  card.width = Math.max(card.width, Math.ceil(textWidth(label, SIZES.action)) + 2 * ROW_X);
+  card.width = Math.max(
+    card.width,
+    Math.ceil(textWidth(label, SIZES.action)) + ROW_X + (card.rows.length ? ROW_X : TITLE_X),
+  );
   card.height += FOOTER;
   card.restHeight += FOOTER;
 }
@@ -245,6 +251,7 @@ function wiresOf(graph: Graph, path: Path, cardOf: Map<string, Card>): Wire[] {
       if (!labels.has(spot)) wire.label = label;
       labels.set(spot, label);
       label.opens = [...new Set([...label.opens, ...copies])];
+      label.warns ||= copies.some((it) => graph.nodes.get(it)?.gaps?.length);
       label.text = copiesName(label.opens.length);
     }
   }

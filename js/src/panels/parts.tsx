@@ -85,11 +85,13 @@ export function Fold({ title, children }: { title: string; children(): Component
   );
 }
 
-/** A name may break after each slash, colon and dot, except before a file's suffix. */
+/** A name may break after each slash, colon, underscore and dot, except before a file's suffix. */
 export const breakable = (name: string) =>
   name.length <= ONE_LINE
     ? name
-    : name.split(/(?<=[/:])|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/).flatMap((part) => [part, <wbr key={part} />]);
+    : name
+        .split(/(?<=[/:_])(?!_)|(?<=\.)(?!(?:py|sql|csv|json|ipynb)\b)/)
+        .flatMap((part, at) => [part, <wbr key={at} />]);
 
 export function Goto({ app, to, strong, icon }: { app: AppState; to: Target; strong?: boolean; icon?: boolean }) {
   const node = app.graph.nodes.get(to.node);

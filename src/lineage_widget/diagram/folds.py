@@ -26,7 +26,14 @@ from lineage_widget.queries.trace import WAYS, Way, neighbours
 
 #: Work is counted in the columns that routes pass. A saved page can ask nobody, so it gets more.
 LIVE_WORK: Final = 2_000
-PAGE_WORK: Final = 150_000
+_PAGE_WORK: Final = 400_000
+#: With more columns than this, that work would reach too few of them to be worth its seconds.
+_MOST_COLUMNS: Final = 50_000
+
+
+def page_work(graph: Graph) -> int:
+    columns = sum(len(node.columns) for node in graph.nodes.values())
+    return _PAGE_WORK if columns <= _MOST_COLUMNS else _PAGE_WORK // 20
 
 
 def with_folds(graph: Graph, part: Slice, targets: Sequence[Target], work: int = 0) -> Slice:
@@ -57,7 +64,7 @@ def _routes(graph: Graph, targets: Sequence[Target], work: int) -> Iterator[tupl
     for target, way in (side for side in _likely_sides(graph) if side not in asked) if work else ():
         route = route_of(graph, target, way)
         yield target, way, route
-        if (work := work - sum(len(table.columns) for table in route.values())) <= 0:
+        if (work := work - sum(len(table.columns) or 1 for table in route.values())) <= 0:
             return
 
 

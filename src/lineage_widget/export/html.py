@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_widget.diagram.answers import freshness
-from lineage_widget.diagram.folds import PAGE_WORK, with_folds
+from lineage_widget.diagram.folds import page_work, with_folds
 from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.export import Export
@@ -29,7 +29,9 @@ class PageData(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def write_html(export: Export) -> bytes:
-    part = with_folds(export.graph, whole_slice(export), [export.focus] if export.focus else [], PAGE_WORK)
+    part = with_folds(
+        export.graph, whole_slice(export), [export.focus] if export.focus else [], page_work(export.graph)
+    )
     note = _slice_note(export)
     # A verdict lists changed files from anywhere in the project, which a slice must not give away.
     if note is None:

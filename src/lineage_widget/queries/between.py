@@ -41,7 +41,7 @@ def _between(
     notes = list(dict.fromkeys(not_followed(edge) for edge in unfollowed if edge.target in nodes))
     # An unseen path would leave what `start` reaches at one gap, and join what reaches `end` at that or another.
     leaving, joining = gaps_at(graph, ahead, way), gaps_at(graph, behind, back)
-    both = [gap for gap in leaving if gap in joining]
+    both = list(filter(set(joining).__contains__, leaving))
     return hops, notes, (both or leaving + joining) if leaving and joining else []
 
 

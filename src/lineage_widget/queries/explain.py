@@ -11,7 +11,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, Step, place
 from lineage_widget.queries.folding import MOST_CARDS
-from lineage_widget.queries.formula_text import cast_type, joins_tables, tokens
+from lineage_widget.queries.formula_text import cast_type, outline, tokens, unqualified
 from lineage_widget.queries.gaps import Gap, Traced
 from lineage_widget.queries.lookup import Target, find, per_graph
 from lineage_widget.queries.origins import Start, origins
@@ -21,6 +21,8 @@ from lineage_widget.queries.rows import NO_MATH, SHOWN_GAPS, Card, Rows, count_p
 from lineage_widget.queries.story import NO_COLUMNS, Formula, Leg, Stop, Story, copies_phrase, nodes_phrase, story_of
 
 LINES: Final = 40
+#: Conditions of joins are many, and rarely the surprise.
+_JOINS: Final = 3
 
 
 class _Size(NamedTuple):
@@ -35,8 +37,8 @@ class _Size(NamedTuple):
 #: The first that fits is taken. Formulas are what is asked for, so lists are cut before they are.
 _SIZES: Final = (
     _Size(MOST_CARDS, 30, 10, 520), _Size(MOST_CARDS, 30, 6, 310), _Size(MOST_CARDS, 12, 4, 205),
-    _Size(MOST_CARDS, 6, 3, 105), _Size(12, 4, 3, 105), _Size(10, 3, 3, 105), _Size(8, 2, 3, 105), _Size(6, 2, 3, 105),
-    _Size(5, 1, 2, 105), _Size(4, 1, 2, 105),
+    _Size(MOST_CARDS, 30, 3, 105), _Size(MOST_CARDS, 10, 3, 105), _Size(MOST_CARDS, 6, 3, 105), _Size(12, 4, 3, 105),
+    _Size(10, 3, 3, 105), _Size(8, 2, 3, 105), _Size(6, 2, 3, 105), _Size(5, 1, 2, 105), _Size(4, 1, 2, 105),
 )  # fmt: skip
 
 
@@ -236,7 +238,8 @@ class _Teller:
         where = name(stop.title) if stop.kind == "table" else nodes_phrase(self.graph, stop.nodes)
         if stop.kind == "ends" or not stop.formulas:
             return where
-        texts = [code(formula.expression, 60) for formula in stop.formulas if formula.expression]
+        written = (formula.expression or "" for formula in stop.formulas)
+        texts = [code(text, 60) for text in written if outline(text) != unqualified(text)]  # Those that hold a literal.
         return f"{listed(texts, 2) or 'constants'} in {where}"
 
     def _filters(self) -> Iterator[str]:
@@ -246,12 +249,14 @@ class _Teller:
         found = sorted({own: None for part in parts for own in part.filters}, key=lambda own: nearness[own.node])
         columns = {column.lower() for table in self.route.values() for column in table.columns}
         alike = group_by_key((tokens(own.predicate), own) for own in found)
-        ranked = sorted(alike, key=lambda key: (joins_tables(alike[key][0].predicate), columns.isdisjoint(key)))
-        self.left_out["more filter"] = len(ranked[self.size.items :])
-        shown = ((tuple(own.node for own in alike[key]), alike[key][0].predicate) for key in ranked[: self.size.items])
-        for nodes, predicates in group_by_key(shown).items():
+        ranked = [alike[key] for key in sorted(alike, key=columns.isdisjoint)]
+        joins = [same for same in ranked if same[0].in_join][:_JOINS]
+        shown = [*(same for same in ranked if not same[0].in_join), *joins][: self.size.items]
+        self.left_out["more filter"] = len(ranked) - len(shown)
+        places = (((tuple(own.node for own in same), same[0].in_join), same[0].predicate) for same in shown)
+        for (nodes, in_join), predicates in group_by_key(places).items():
             tests = "; ".join(code(text, min(self.size.characters, 310)) for text in predicates)
-            yield f"- In {listed([*map(name, nodes)], 1)}: {tests}"
+            yield f"- In {'a join of ' * in_join}{listed([*map(name, nodes)], 1)}: {tests}"
 
     def _gaps(self) -> Iterator[str]:
         shown = self.starts.gaps[: min(SHOWN_GAPS, self.size.items - 1)]

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 from typing import Final
 
 from lineage_widget.model.records import ColumnEdge
@@ -15,6 +16,7 @@ _QUALIFIER = re.compile(r"('[^']*')|\b[^\W\d]\w*\.(?=[^\W\d])")
 _LITERAL = re.compile(r"'[^']*'|\b\d+(?:\.\d+)?\b")
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|\w+|\S""")
 _KEYS = re.compile(rf"(?i)using ?\(.*|[( ]*{_PART}\.{_NAME} ?(?:==?|<=>) ?{_PART}\.{_NAME}[) ]*")
+_COMPARED = re.compile(r"(?i)\b([^\W\d]\w*)\.(?:(?! and | or )[^=<>']){1,60}[=<>]+ ?(?:\w*\()*([^\W\d]\w*)\.")
 _ALWAYS = re.compile(r"(?i)true|1 ?= ?1")
 
 
@@ -55,9 +57,8 @@ def cast_type(cast: str) -> str:
 
 
 def joins_tables(predicate: str) -> bool:
-    """Whether it compares the columns of several tables, and none with a constant."""
-    names = {found[0] for found in _QUALIFIER.finditer(predicate) if not found[1]}
-    return len(names) > 1 and not re.search(r"(?i)[=<>] ?(?:'|\d|true|false)|\b(?:in ?\(|is |like )", predicate)
+    """Whether it compares a column of one table with a column of another."""
+    return any(found[1].lower() != found[2].lower() for found in _COMPARED.finditer(predicate))
 
 
 def unqualified(formula: str) -> tuple[str, ...]:
@@ -70,6 +71,12 @@ def outline(formula: str) -> tuple[str, ...]:
     return unqualified(_LITERAL.sub("0", formula))
 
 
+def _unwrapped(text: str) -> str:
+    """Without a pair of brackets around all of it."""
+    depths = list(accumulate((token == "(") - (token == ")") for token in _TOKEN.findall(text)))
+    return text[1:-1].strip() if len(depths) > 2 and all(depths[:-1]) and not depths[-1] else text
+
+
 @lru_cache(maxsize=4096)
 def tests_in(predicate: str) -> str:
     """A predicate without the parts that only match keys between tables.
@@ -77,7 +84,7 @@ def tests_in(predicate: str) -> str:
     >>> tests_in("o.id = p.order_id AND p.day BETWEEN 1 AND 5 AND (a.x = b.x OR late)")
     'p.day BETWEEN 1 AND 5 AND (a.x = b.x OR late)'
     """
-    text = one_line(predicate)
+    text = _unwrapped(one_line(predicate))
     parts, start, depth, joiner = [], 0, 0, "AND"
     for token in _TOKEN.finditer(text):
         word = token[0].lower()

@@ -4,7 +4,7 @@ A route follows values. It follows a condition only into a column that has no ot
 `CASE WHEN status = 'paid' THEN 1 ELSE 0 END` comes from `status` and from nothing else.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -99,14 +99,22 @@ def _onward(graph: Graph, place: Target, way: Way) -> _Onward:
     return known[place, way]
 
 
-def _whole_nodes(graph: Graph, place: Target, way: Way, has_edges: bool) -> Iterator[str]:
+def _whole_nodes(graph: Graph, place: Target, way: Way, has_edges: bool) -> Iterable[str]:
     if place.column is None:
         nodes = (node for node, _ in neighbours(graph, place.node, way))
-        yield from (node for node in nodes if way == "downstream" or graph.nodes[node].kind != "term")
-    elif way == "downstream":
-        yield from (edge.target for edge in table_level_outputs(graph, place.node))
-    elif not has_edges and not ((column := graph.column(place.node, place.column)) and column.transform):
-        yield from (edge.source for edge in table_level_inputs(graph, place.node))
+        return (node for node in nodes if way == "downstream" or graph.nodes[node].kind != "term")
+    if way == "upstream" and (has_edges or ((column := graph.column(place.node, place.column)) and column.transform)):
+        return ()
+    known = _known_without_columns(graph)
+    if (place.node, way) not in known:
+        edges = (table_level_inputs if way == "upstream" else table_level_outputs)(graph, place.node)
+        known[place.node, way] = [edge.source if way == "upstream" else edge.target for edge in edges]
+    return known[place.node, way]
+
+
+@per_graph
+def _known_without_columns(_: Graph) -> dict[tuple[str, Way], list[str]]:
+    return {}
 
 
 @per_graph
@@ -117,7 +125,7 @@ def guessed_names(graph: Graph) -> Mapping[tuple[str, str], str]:
         if warning.code == _GUESSED_NAME and warning.extent:
             targets = {site.node for site in warning.extent.targets}
             edges = (edge for site in warning.extent.sources for edge in graph.edges_from(site.node))
-            meant = warning.setting and warning.setting.value
+            meant = warning.setting.value if warning.setting and warning.setting.section == "aliases" else None
             links = ((edge.source, edge.target) for edge in edges if edge.target in targets)
             found |= {link: warning.message for link in links if not meant or meant in link}
     return found

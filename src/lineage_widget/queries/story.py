@@ -13,7 +13,16 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR, BoundStep, ColumnEdge, Layer, Role, Transform
 from lineage_widget.queries.folding import MOST_CARDS, Pile, PileKind, fold, postorder, runs_between
-from lineage_widget.queries.formula_text import cast_type, is_cast, one_line, outline, tests_in, tokens, unqualified
+from lineage_widget.queries.formula_text import (
+    cast_type,
+    is_cast,
+    joins_tables,
+    one_line,
+    outline,
+    tests_in,
+    tokens,
+    unqualified,
+)
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.indirect import steps_affecting
 from lineage_widget.queries.lookup import Target, find
@@ -44,6 +53,8 @@ class Filter(Struct, frozen=True):
 
     node: str
     predicate: str
+    #: It came with keys to match, so it may only limit what is joined.
+    in_join: bool
     file: str | None
     line: int | None
     cell: int | None
@@ -167,7 +178,7 @@ def _formulas(graph: Graph, route: Route, node: str) -> Iterator[Formula]:
         return (edge.source_column.lower() for edge in into.get(column, ()) if edge.source == node) if column else into
 
     for edge in (edge for column in postorder("", inputs) for edge in into.get(column, ())):
-        text = None if edge.transform in ("star", "direct", "renamed") else edge.expression
+        text = None if edge.transform in ("star", "direct", "renamed") or edge.expression == STAR else edge.expression
         yield Formula((edge.target_column,), edge.transform, text and one_line(text), edge.file, edge.line, edge.cell)
 
 
@@ -194,11 +205,11 @@ def _steps(graph: Graph, route: Route, node: str) -> Iterable[BoundStep]:
 
 def _filters(graph: Graph, route: Route, nodes: Iterable[str]) -> tuple[Filter, ...]:
     found = (
-        Filter(node, text, bound.step.file, bound.step.line, bound.step.cell)
+        Filter(node, text, joins_tables(whole), bound.step.file, bound.step.line, bound.step.cell)
         for node in nodes
         for bound in _steps(graph, route, node)
-        for text in map(tests_in, bound.step.filters)
-        if text
+        for whole in bound.step.filters
+        if (text := tests_in(whole))
     )
     return tuple(same[0] for same in group_by_key(((own.node, tokens(own.predicate)), own) for own in found).values())
 
