@@ -43,6 +43,10 @@ def text_parameter(keyword, value):
             {"query": "SELECT * FROM IDENTIFIER(:env || '.g.sales')", "parameters": [text_parameter("env", "c")]},
             "`qty` * `price`",
         ),
+        (
+            {"query": "SELECT SUM(s.qty), max(`price`), COUNT(*) FROM c.g.sales s"},
+            "`sum(qty)` * `max(price)` / `count(1)`",
+        ),
         ({"asset_name": "c.g.sales"}, "SUM(`qty` * `price`)"),
         (
             {

@@ -33,7 +33,7 @@ def test_a_template(report, folder):
     assert result(lw.load(folder({"Shop.PBIT": zipped(report | parts.schema())}))) == (WHOLE, [])
 
 
-@pytest.mark.parametrize("query", ["SELECT * FROM [Sales]", "SELECT * FROM [a = b]", "SELECT net FROM gold.sales"])
+@pytest.mark.parametrize("query", ["SELECT * FROM [Sales (2)]", "SELECT * FROM [a = b]", "SELECT net FROM gold.sales"])
 def test_an_older_file_keeps_its_queries_apart(query, folder):
     section = f'section Section1;\n[Description = "x"]\nshared #"a = b" = {parts.QUERY};\nshared Sales = (#"a = b");'
     members = parts.layout() | parts.schema({"query": query, "dataSource": "d"}) | parts.mashup(section)

@@ -17,7 +17,7 @@ from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Alias, Opaque
+from lineage_widget.plan.operators import Alias, Opaque, Project
 from lineage_widget.platforms.databricks.parameters import with_known_markers
 from lineage_widget.platforms.databricks.resources import Deployment
 
@@ -73,7 +73,7 @@ class Datasets:
         tables = tuple(write.op for write in unit.writes[mark.writes :] if not write.target)
         unit.writes[mark.writes :] = [write for write in unit.writes[mark.writes :] if write.target]
         if op is not None:
-            rows = unit.frame(Alias(op, via=label))
+            rows = unit.frame(Alias(_with_spark_names(Frame(unit.plan, op)).op, via=label))
         elif len(unit.warnings) > mark.warnings and unit.warnings[-1].code == "unreadable-statement":
             rows = unit.frame(Opaque(tables, unit.warnings.pop()))
         else:
@@ -135,6 +135,15 @@ class Datasets:
             items = [Item(entry.text("name"), self.expr(formula_of(entry), entry.span(), rows)) for entry in own]
             rows = rows.join(rows.select(*items))
         return rows
+
+
+def _with_spark_names(rows: Frame) -> Frame:
+    """A widget knows a column that has no alias by the name that Spark gives it: `COUNT(*)` is `count(1)`."""
+    last = rows.plan[rows.op]
+    items = [item for item in last.items if isinstance(item, Item)] if isinstance(last, Project) else []
+    texts = {item.name: item.expr.text.replace("`", "") for item in items if re.fullmatch(r"_col\d+", item.name)}
+    names = [(old, re.sub(r"\b[^\W\d]\w*\.", "", text).replace("(*)", "(1)")) for old, text in texts.items()]
+    return rows.rename(names) if names else rows
 
 
 def formula_of(entry: Object) -> str:

@@ -37,6 +37,7 @@ def add_queries(model: Model, section: str, at: SourceSpan) -> None:
             if partition.kind == "query" and partition.formula:
                 whole = _WHOLE_QUERY.fullmatch(partition.formula.text)
                 name = whole[1].replace("]]", "]") if whole else table.name
+                name = name if name in texts else table.name  # It may still have the name from before a renaming.
                 if name in texts:
                     table.partitions[position] = partition._replace(kind="m", formula=model.expressions[name])
                 elif whole:  # It is no table of a database.
