@@ -67,7 +67,7 @@ class _Group:
 @per_graph
 def parts_of(graph: Graph) -> Parts:
     """A small graph has no parts but the shelf for code that only runs other code."""
-    cards = [node for node in graph.nodes if not _is_label(graph, node)]
+    cards = [node for node in graph.nodes if not is_label(graph, node)]
     runners = {node: None for node in cards if _only_runs(graph, node)}
     linked = {node: None for node in cards if node not in runners and _is_linked(graph, node)}
     loose = [node for node in cards if node not in runners and node not in linked]
@@ -100,7 +100,8 @@ def _edges_at(graph: Graph, node: str) -> tuple[Edge, ...]:
     return (*graph.edges_into(node), *graph.edges_from(node))
 
 
-def _is_label(graph: Graph, node: str) -> bool:
+def is_label(graph: Graph, node: str) -> bool:
+    """Code that has no card, since it is named on the edges that it makes."""
     written = (other for bound in graph.steps_in(node) for other in bound.step.writes)
     return any(other != node for other in written) and not _edges_at(graph, node)
 

@@ -14,8 +14,10 @@ from lineage_widget.diagram.wire import Carries
 from lineage_widget.export.omissions import without_evidence
 from lineage_widget.export.slicing import slice_graph
 from lineage_widget.model.graph import Graph
-from lineage_widget.model.records import Direction
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import STAR, Direction, Exposure, Source
 from lineage_widget.queries.lookup import Target, find
+from lineage_widget.queries.tagged import most_exposed
 from lineage_widget.queries.trace import Hop, trace
 
 _Carried = Mapping[tuple[str, str, str], Collection[Carries]]
@@ -35,6 +37,13 @@ class Export:
     #: For a column's slice, what each (source, target, kind) carries in the whole graph. The columns that are left
     #: out would make it look as if nothing were known of an edge.
     carried: _Carried = field(default_factory=dict)
+    #: By node, each lower-cased column that the tag of `color_by` reaches, also from outside the slice.
+    exposures: Mapping[str, Sequence[tuple[str, Exposure]]] = field(default_factory=dict)
+    #: The inputs, if all of them are fragments.
+    fragments: Sequence[Source] = ()
+    #: The heading that was asked for, and a figure's width in pixels.
+    title: str | None = None
+    width: int | None = None
 
     @property
     def shown(self) -> tuple[Graph, Target | None, Direction, int | None]:
@@ -57,7 +66,18 @@ def prepare(graph: Graph, focus: str | None, options: ViewOptions, evidence: boo
     carried = _carried_by_edge(whole, graph, paths) if target and target.column is not None else {}
     target = target and Target(paths.text(target.node), target.column and paths.text(target.column))
     options = dataclasses.replace(options, jobs=tuple(map(paths.text, options.jobs)))
-    return Export(paths.graph(graph), target, options, roots, hops=list(map(paths.record, hops)), carried=carried)
+    reached = most_exposed(whole, options.color_by) if options.color_by else ()
+    exposures = group_by_key(
+        (paths.text(row.node), ((row.column or STAR).lower(), row.exposure))
+        for row in reached
+        if row.node in graph.nodes
+    )
+    hops = list(map(paths.record, hops))
+    return Export(paths.graph(graph), target, options, roots, "", hops, carried, exposures, fragments_of(whole))
+
+
+def fragments_of(graph: Graph) -> Sequence[Source]:
+    return graph.sources if all(source.format == "fragment" for source in graph.sources) else ()
 
 
 def _carried_by_edge(whole: Graph, part: Graph, paths: LocalPaths) -> _Carried:
