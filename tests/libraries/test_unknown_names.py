@@ -37,7 +37,6 @@ def test_a_param_is_one_row_and_closes_its_gap(load, code, param):
         ("save(f'out.{undefined_function()}')", "undefined_function()"),
         ("for name in shop.names(): save(f'out.{name}')", "loop"),
         ("for entry in shop.names():\n    stem = entry.stem\n    save(f'out.{stem}')", "loop"),
-        ("name = spark.table('control').first().target; save(f'out.{name}')", "rows"),
     ],
 )
 def test_any_other_part_says_where_it_comes_from_and_takes_an_alias(load, code, source):

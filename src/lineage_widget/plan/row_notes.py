@@ -32,7 +32,7 @@ class RowNotes:
     is_filling: bool = False
     #: For an operator whose rows the code spells out: the cells of each, or SQL expressions for them, by position.
     listed: dict[int, Callable[[], Sequence[Sequence[Any]]]] = field(default_factory=dict)
-    #: Inner ones first.
+    #: In the order of their ends, so inner ones come first.
     surroundings: list[Surroundings] = field(default_factory=list)
     #: The operators of the UPDATEs of temporary tables.
     updates: set[int] = field(default_factory=set)

@@ -214,7 +214,7 @@ class Context:
     #: What the latest statement has fetched, and the row of each fetch for which statements are being read.
     fetched: Fetch | None = None
     current_rows: dict[int, Row] = field(default_factory=dict)
-    row_statements: int = 0
+    row_tokens: int = 0
     #: The calls that have been followed for some row, and that no other row changes.
     row_calls: set[SourceSpan] = field(default_factory=set)
     #: The routine being read for a call has been given no known text, so its own reading says as much of names.

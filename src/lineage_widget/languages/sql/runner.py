@@ -134,7 +134,7 @@ class ScriptRunner:
                 for gap in gaps if span.lo <= position < span.hi else ():
                     statement.doubt_rows(gap)
             first = len(context.builder.plan)
-            context.row_statements += bool(context.current_rows)
+            context.row_tokens += 20 + len(span) if context.current_rows else 0
             read(statement, span[:])
             if span.word() in ("UPDATE", "DELETE", "MERGE"):  # These lower their tables apart from any query.
                 statement.note_surroundings(first)

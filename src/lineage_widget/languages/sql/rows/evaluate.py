@@ -4,6 +4,7 @@ A row that may pass a filter is kept, as unsure. A join never pairs rows on a gu
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -94,7 +95,8 @@ class Evaluator:
 
     def scope(self, op: int) -> Scope:
         if op not in self._surroundings:
-            found = next((own for own in self.notes.surroundings if op in own.ops), None)
+            first = bisect_right(self.notes.surroundings, op, key=lambda own: own.ops.stop)
+            found = next((own for own in self.notes.surroundings[first : first + 200] if op in own.ops), None)
             dialect = PYTHON if getattr(self.plan[op], "case_sensitive", False) else "databricks"
             self._surroundings[op] = Scope(self, found.dialect, found.variables) if found else Scope(self, dialect, {})
         return self._surroundings[op]

@@ -24,8 +24,8 @@ from lineage_widget.plan.second_reading import NEEDS_ROWS, name_table_in, second
 from lineage_widget.plan.unit import Mark
 
 _RUNS_TEXT = re.compile(r"\b(?:exec|execute|sp_executesql|identifier|prepare|call|perform)\b", re.IGNORECASE)
-#: How many statements one script reads for single rows, at most.
-MOST_STATEMENTS = 15_000
+#: How many tokens one script reads for single rows, at most.
+_MOST_TOKENS = 400_000
 
 
 @lru_cache(8)
@@ -108,7 +108,7 @@ def rows_of(context: Context, fetch: Fetch) -> list[Row]:
     """Empty where they are not known."""
     if fetch.op in context.current_rows:  # A cursor's next FETCH, at the end of its loop.
         return [context.current_rows[fetch.op]]
-    if not (project := context.project or context.routine_files) or context.row_statements > MOST_STATEMENTS:
+    if not (project := context.project or context.routine_files) or context.row_tokens > _MOST_TOKENS:
         return []
     given = {label: value for row in context.current_rows.values() for label, value in row.assumes.items()}
     found = query_rows(project.file, context.builder, fetch.op, given) or []
@@ -123,7 +123,7 @@ def for_each_row(context: Context, fetch: Fetch, rows: Sequence[Row], read: Call
     before, outside, queries, outcomes = context.locals, context.current_rows, context.queries, list[Locals]()
     try:
         for row in rows:
-            is_spent = context.row_statements > MOST_STATEMENTS  # Then one last round stands for all the other rows.
+            is_spent = context.row_tokens > _MOST_TOKENS  # Then one last round stands for all the other rows.
             context.locals, context.queries = before.copy(), queries
             context.current_rows = {**outside, fetch.op: row}
             context.work_out = lambda span: work_out(context, span)
