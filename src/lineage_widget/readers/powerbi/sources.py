@@ -24,7 +24,10 @@ class CodeNames:
     def __init__(self, code: Sequence[Unit], models: Sequence[Unit]) -> None:
         written = [name for unit in code for name in unit.names("written", "stated_target")]
         tables = [node.name for unit in code for node in unit.declarations if node.makes_table]
-        self._made = {name.id.lower(): name for name in (*written, *tables) if is_table(name.id)}
+        made = group_by_key((name.id.lower(), name) for name in (*written, *tables) if is_table(name.id))
+        # A name with a home may have namesakes in other workspaces, which are told apart later.
+        self._made = {node: names[-1] for node, names in made.items() if not any(name.home for name in names)}
+        self._tables = made.keys()
         paths = ((found[1].lower(), name) for name in set(written) if (found := _RELATIVE.fullmatch(name.id)))
         self._files = group_by_key(paths)
         named = {name.id.lower() for unit in code for name in unit.names()}
@@ -49,7 +52,9 @@ class CodeNames:
     def _in_default_schema(self, name: Name) -> Name | None:
         """After `USE shop`, the table `sales` is `shop.dbo.sales`."""
         match name.id.split("."):
-            case [database, schema, table] if schema in DEFAULT_SCHEMAS and not (name.catalog or name.id in self._made):
+            case [database, schema, table] if schema in DEFAULT_SCHEMAS and not (
+                name.catalog or name.id in self._tables
+            ):
                 return self._made.get(f"{database}.{table}")
         return None
 
