@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from hashlib import blake2b
+from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -183,11 +184,16 @@ class InputFile:
 
     def other(self, path: str) -> str | None:
         """The text of another file of this input, or None where there is none."""
+        data = self.other_data(path)
+        return None if data is None else decode(data, self.settings.encoding_of(path))
+
+    def other_data(self, path: str) -> bytes | None:
+        """Its bytes."""
         self.dependencies["other", path] = _UNREADABLE
         self._files.dependencies.add(path)
         data = self._files.read(path) if self._files.exists(path) else None
         self.dependencies["other", path] = "" if data is None else digest(data)
-        return None if data is None else decode(data, self.settings.encoding_of(path))
+        return data
 
     def other_start(self, path: str) -> bytes:
         """The first bytes of another file, which are cheap however large it is."""
@@ -235,6 +241,10 @@ class InputFile:
         elif up in self._files.above(self.path):
             name = self._files.within(self.path, up).partition("/")[0]
         return self._record("folder_name", folder, name)
+
+    def has_package(self, name: str) -> bool:
+        """Whether an optional package is installed. A reading that has asked is made again once that changes."""
+        return self._record("has_package", name, find_spec(name) is not None)
 
     def shared(self, build: Callable[..., T], *arguments: str, with_params: bool = False) -> T:
         """A project index: what `build(file, *arguments)` finds in the whole input, worked out once for all its files.

@@ -46,7 +46,7 @@ class Dispatcher:
             yield self._models[name]
 
     def _ask(self, rows: Iterable[registry.Library], question: Callable[[LibraryModel], Value]) -> Value:
-        for model in self._models_of(rows):
+        for model in self._models_of(rows) if rows else ():
             if (answer := question(model)) is not NOT_MODELLED:
                 return answer
         return NOT_MODELLED
@@ -112,11 +112,20 @@ class Dispatcher:
     def is_getter(self, method: str) -> bool:
         return bool(self.registry.claiming("getters", method))
 
+    def is_setting(self, word: str) -> bool:
+        return bool(self.registry.claiming("settings", word))
+
+    def is_measure(self, function: str) -> bool:
+        return bool(self.registry.claiming("measures", function))
+
     def progress(self) -> int:
         return self.session.steps.progress() + self.session.traces.changes
 
     def count_writes(self) -> int:
         return len(self.session.builder.writes)
+
+    def count_fits(self) -> int:
+        return self.session.models.fits
 
     def note_unfinished(self, what: str, first_write: int) -> None:
         """Rounds that all write the same table have shown all there is."""

@@ -71,6 +71,7 @@ class Estimator(Holder):
     #: Whether it makes no use of a label that it is given.
     is_unsupervised: bool = False
     saving: ClassVar[Sequence[str]] = ("save", "save_model")
+    result_kind = "object"
 
     @property
     def predicts(self) -> bool:

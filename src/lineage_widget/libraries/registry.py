@@ -7,10 +7,10 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Literal
 
-_Role = Literal["functions", "keywords", "members", "getters", "injected", "words"]
+_Role = Literal["functions", "keywords", "members", "getters", "settings", "measures", "injected", "words"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,10 @@ class Library:
     implicit: Mapping[str, str] = field(default_factory=dict)
     #: Its methods that only give a value.
     getters: str = ""
+    #: Its classes and keywords to which any number or text means the same, as far as lineage goes.
+    settings: str = ""
+    #: Its functions and methods that neither change nor keep what they are given.
+    measures: str = ""
     #: Parameters that a scheduler fills when it calls a function.
     injected: str = ""
     #: Code with one of these is worth interpreting. Each starts with a plain word, which is quicker to look for.
@@ -49,7 +53,9 @@ class Registry:
     def __init__(self, *libraries: Library) -> None:
         self.libraries = libraries
         named = ((name, row) for row in libraries for name in row.names.split())
-        self._by_name = sorted(named, key=lambda pair: -len(pair[0]))
+        self._by_root: dict[str, list[tuple[str, Library]]] = {}
+        for name, row in sorted(named, key=lambda pair: -len(pair[0])):
+            self._by_root.setdefault(name.partition(".")[0], []).append((name, row))
         self.packages = {
             name for row in libraries for name in row.packages.split() or row.names.split()[: bool(row.signs)]
         }
@@ -57,15 +63,17 @@ class Registry:
         self.owning = lru_cache(4096)(self._owning)
         self.claiming = lru_cache(4096)(self._claiming)
         self.qualify = lru_cache(4096)(self._qualify)
+        self.origin = lru_cache(4096)(self._origin)
         self.signs = lru_cache(2)(self._signs)
 
     def _owning(self, path: str) -> list[Library]:
         """The rows under whose names a qualified name lies, the most specific first."""
-        return [row for name, row in self._by_name if path == name or path.startswith(name + ".")]
+        rows = self._by_root.get(path.partition(".")[0], ())
+        return [row for name, row in rows if path == name or path.startswith(name + ".")]
 
     def _claiming(self, role: _Role, word: str) -> list[Library]:
         """The rows that list a word in this role."""
-        return [row for row in self.libraries if _lists(getattr(row, role), word)]
+        return [row for row in self.libraries if (entries := getattr(row, role)) and _lists(entries, word)]
 
     def _qualify(self, name: str) -> str:
         """The qualified name that an undefined name stands for, if any."""
@@ -84,7 +92,7 @@ class Registry:
     def is_plain(self, module: str) -> bool:
         return any(row.kind == "plain" for row in self.owning(module))
 
-    def origin(self, path: str) -> str:
+    def _origin(self, path: str) -> str:
         """The library that a qualified name starts in, if its values may be data from elsewhere.
 
         >>> [REGISTRY.origin(path) for path in ("yfinance.Ticker", "subprocess.run", "datetime.now", "faker.Faker")]
@@ -96,7 +104,12 @@ class Registry:
 
 
 def _lists(entries: str, word: str) -> bool:
-    return bool(entries and re.fullmatch("|".join(entries.split()), word))
+    return bool(entries and _any_of(entries).fullmatch(word))
+
+
+@cache
+def _any_of(entries: str) -> re.Pattern[str]:
+    return re.compile("|".join(entries.split()))
 
 
 _FIRST_WORD = re.compile(r"^(?:\\b)?((?:\\\.|\w)+)")
@@ -244,6 +257,9 @@ REGISTRY = Registry(
         "sklearn imblearn category_encoders umap mlxtend.feature_selection",
         ".sklearn.model:ScikitLearn",
         functions=r"\w+SearchCV",
+        settings=r"\w*(?:Classifier|Regress(?:or|ion)|SV[CR]|NB|Ridge|Lasso|ElasticNet|KMeans) random_state test_size"
+        " train_size frac cv",
+        measures=r"predict\w* (?:\w+_)?score \w+_(?:error|loss|report) mean sqrt round len",
     ),
     _Computing("feature_engine", ".feature_engine:FeatureEngine"),
     _Computing("torch tensorflow", ".training_loops:TrainingLoops", functions="apply_gradients"),

@@ -4,6 +4,7 @@ The steps that need no row keep their first reading, in which a value still has 
 rows of ordinary data change nothing, and reach no formula.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -53,9 +54,11 @@ def _ends(builder: UnitBuilder, reach: Reach, write: Write) -> Hashable:
 def without_repeats(builder: UnitBuilder, writes: Sequence[Write]) -> list[Write]:
     """Readings that differ in nothing that matters give each step once."""
     reach, kept = Reach(builder.plan), dict[object, Write]()
+    counts = Counter((write.kind, write.target, write.at) for write in writes)
     for write in writes:
-        shapes = (_shape_of(builder.plan[op]) for op in reach.used([write.op, *write.idle]))
-        kept.setdefault((write.kind, write.target, write.at, *shapes), write)
+        step = write.kind, write.target, write.at
+        ops = reach.used([write.op, *write.idle]) if counts[step] > 1 else ()
+        kept.setdefault((*step, *(_shape_of(builder.plan[op]) for op in ops)), write)
     return list(kept.values())
 
 

@@ -1,6 +1,7 @@
 """What each ML model learns from: where its features and labels start, and whether a label leaks into a feature."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -45,12 +46,15 @@ class _Place(NamedTuple):
 def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
     models = [node for node in graph.nodes.values() if node.kind == "ml-model"]
     rows, notes, passed, untrained = list[Feature](), list[str](), list[Target](), list[Diagnostic]()
+    # Features and models mostly share their columns.
+    inputs = cache(lambda place: list(dict.fromkeys(_inputs(graph, place))))
+    is_start = cache(lambda place: _is_start(graph, place, inputs(place)))
     for node in models if model is None else [graph.nodes[_find_model(models, model)]]:
         labels = {own.name: own.properties[LABEL] for own in node.columns if LABEL in own.properties}
         names = [own.name for own in node.columns if own.name != PREDICTION and own.name != STAR]
         names += [STAR] * bool(graph.column_edges_into(node.id, STAR))
-        walks = {name: _walk(graph, _Place(node.id, name)) for name in names}
-        starts = {name: [place for place in walk if _is_start(graph, place)] for name, walk in walks.items()}
+        walks = {name: _walk(graph, _Place(node.id, name), inputs) for name in names}
+        starts = {name: list(filter(is_start, walk)) for name, walk in walks.items()}
         of_label = [place for name in labels for place in starts[name]]
         for name in sorted(names, key=lambda own: own in labels):
             is_sure = name not in labels and not has_gap(graph, Target(node.id, name), "upstream")
@@ -101,11 +105,11 @@ def _inputs(graph: Graph, place: _Place) -> Iterator[_Place]:
         )
 
 
-def _walk(graph: Graph, start: _Place) -> list[_Place]:
-    return list(breadth_first([start], lambda place: _inputs(graph, place), key=lambda own: place_key(graph, *own[:2])))
+def _walk(graph: Graph, start: _Place, inputs: Callable[[_Place], list[_Place]]) -> list[_Place]:
+    return list(breadth_first([start], inputs, key=lambda own: place_key(graph, *own[:2])))
 
 
-def _is_start(graph: Graph, place: _Place) -> bool:
+def _is_start(graph: Graph, place: _Place, inputs: Sequence[_Place]) -> bool:
     """A constant is none. A table's `*` is one unless a step gives it all of its columns."""
     if graph.nodes[place.node].kind == "ml-model" and graph.steps_writing(place.node):
         return False
@@ -113,7 +117,7 @@ def _is_start(graph: Graph, place: _Place) -> bool:
         return not graph.column_edges_into(place.node, STAR) and not (
             graph.nodes[place.node].complete and _edges(graph, place)
         )
-    if any(place_key(graph, *own[:2]) != place_key(graph, *place[:2]) for own in _inputs(graph, place)):
+    if any(place_key(graph, *own[:2]) != place_key(graph, *place[:2]) for own in inputs):
         return False
     column = graph.column(place.node, place.column)
     return not (column and column.transform in ("constant", "aggregate", "derived"))

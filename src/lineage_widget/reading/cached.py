@@ -24,7 +24,7 @@ from lineage_widget.secrets.names import secret_values
 from lineage_widget.secrets.text import is_opaque
 
 #: The look-ups of `InputFile` that give the same answer whichever file asks, and those that do not.
-_SAME_FOR_ALL = ("other", "other_start", "other_end", "other_packed", "under", "matching", "ignored")
+_SAME_FOR_ALL = ("other", "other_start", "other_end", "other_packed", "under", "matching", "ignored", "has_package")
 _PER_FILE = ("nearest", "folder_name")
 
 
@@ -137,7 +137,7 @@ class DependencyChecker:
             self._answers[method, argument] = self._index_digest(file, argument)
         elif method in _PER_FILE or (method in _SAME_FOR_ALL and (method, argument) not in self._answers):
             with suppress(Unreadable):  # The look-up records that, too.
-                getattr(file, method)(argument)
+                getattr(file, "other_data" if method == "other" else method)(argument)
             self._answers[method, argument] = file.dependencies[method, argument]
         return self._answers.get((method, argument))
 

@@ -164,9 +164,9 @@ class Branches:
 
         `skips_unset` leaves out None and a parameter without a value, where the same variable may hold something.
         """
-        position = next((index for index, value in enumerate(values) if isinstance(value, Either)), None)
-        if position is None:
+        if Either not in map(type, values):
             return apply(*values)
+        position = list(map(type, values)).index(Either)
         options, results = self.options(values[position]), []
         for guard, value in _without_unset(options) if skips_unset else options:
             self.limits.spend(1 + len(values) // 2)

@@ -107,12 +107,15 @@ class Calls:
         if isinstance(function, Instance):
             return self.call(self.attribute(function, "__call__"), call)
         count, given = len(call.args), call.values()
+        is_join = isinstance(function, Method) and function.name == "join" and isinstance(function.receiver, str)
+        if not is_join and Either not in map(type, given):
+            return self._call_outside(function, Call([*call.args], {**call.kwargs}, call.is_unsure, call.unlisted))
 
         def apply(*values: Value) -> Value:
             keywords = dict(zip(call.kwargs, values[count:], strict=True))
             return self._call_outside(function, Call([*values[:count]], keywords, call.is_unsure, call.unlisted))
 
-        if isinstance(function, Method) and function.name == "join" and isinstance(function.receiver, str):
+        if is_join:
             items = call.get(0)
             if isinstance(items, list | tuple) and sum(isinstance(item, Either) for item in items) in (1, 2, 3):
                 return branches.distribute(lambda *values: apply(values, *given[1:]), items, True)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from lineage_widget.languages.python.values import Either, Model, Value
+from lineage_widget.languages.python.values import Either, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial
 
 SCALARS: Final = (str, int, float, type(None))
 SEQUENCES: Final = (list, tuple, set)
 CONTAINERS: Final = (list, tuple, set, dict)
 _COMPOUND: Final = (*CONTAINERS, Either)
+_PLAIN: Final = frozenset({*SCALARS, bool, Unknown})
 #: No text or container grows beyond this.
 MOST_ITEMS = 200_000
 MOST_NESTING = 100
@@ -24,6 +25,14 @@ def parts_of(value: Value) -> list[Value]:
 
 def leaves(value: Value) -> Iterator[Value]:
     """Everything inside a value that is no container, in order."""
+    if not isinstance(value, _COMPOUND):
+        return iter((value,))
+    if isinstance(value, (list, tuple)) and _PLAIN.issuperset(map(type, value)):
+        return iter(tuple(value))
+    return _nested_leaves(value)
+
+
+def _nested_leaves(value: Value) -> Iterator[Value]:
     pending, seen = [value], set()
     while pending:
         if not isinstance(part := pending.pop(), _COMPOUND):

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial, reduce
-from typing import Any
+from functools import lru_cache, partial, reduce
+from typing import Any, Final
 
 from lineage_widget.languages.budget import BudgetExceeded
 from lineage_widget.languages.python.branches import Jump
@@ -24,6 +24,7 @@ _SYMBOLS: dict[type[ast.AST], str] = {
     ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in", ast.USub: "-", ast.UAdd: "+", ast.Invert: "~",
     ast.Not: "not",
 }  # fmt: skip
+_SIZED: Final = (str, *CONTAINERS)
 _GETTERS = ("keys", "values", "lower", "upper", "set", "list", "tuple")
 
 
@@ -37,7 +38,7 @@ class Expressions:
         budget = self.state.limits.statement
         budget.spend()
         value = self._evaluate(node)
-        if isinstance(value, (str, *CONTAINERS)) and not isinstance(node, ast.Name | ast.Attribute):
+        if isinstance(value, _SIZED) and not isinstance(node, (ast.Name, ast.Attribute)):
             if _is_huge_tuple(value):
                 raise BudgetExceeded
             if len(value) > 100:
@@ -46,16 +47,16 @@ class Expressions:
 
     def _evaluate(self, node: ast.expr | None) -> Value:
         state = self.state
+        if type(node) is ast.Name:  # Most nodes are of these three kinds, and `match` is slow to tell them.
+            return state.look_up(node.id)
+        if type(node) is ast.Constant:
+            return self._note_literal(node, node.value) if isinstance(node.value, SCALARS) else Unknown()
+        if type(node) is ast.Call:
+            return self._evaluate_call(node)
         distribute = state.branches.distribute
         match node:
             case None:
                 return None
-            case ast.Constant():
-                return self._note_literal(node, node.value) if isinstance(node.value, SCALARS) else Unknown()
-            case ast.Name():
-                return state.look_up(node.id)
-            case ast.Call():
-                return self._evaluate_call(node)
             case ast.Attribute():
                 owner = self.evaluate(node.value)
                 state.stack[-1].line = node.end_lineno or node.lineno
@@ -162,10 +163,10 @@ class Expressions:
         if (truth := state.operations.truth(value)) is not None:
             return truth, []
         # The same test of the same values comes out the same.
-        inputs = [state.look_up(part.id) for part in ast.walk(node) if isinstance(part, ast.Name)]
-        is_pure = not any(isinstance(part, ast.Call) for part in ast.walk(node))
-        is_pure = is_pure and all(isinstance(value, (*SCALARS, Unknown)) for value in inputs)
-        guards = branches.guards(2, (ast.dump(node), *inputs) if is_pure else None)
+        names, question = _question_of(node)
+        inputs = list(map(state.look_up, names))
+        is_pure = question and all(isinstance(value, (*SCALARS, Unknown)) for value in inputs)
+        guards = branches.guards(2, (question, *inputs) if is_pure else None)
         branches.note_test(guards[0], value)
         outcomes = [(guard, state.operations.truth(option)) for guard, option in branches.options(value)]
         for arm, excluded in enumerate((False, True)):
@@ -336,6 +337,14 @@ class Expressions:
 def last_name(node: ast.expr) -> str:
     """`b` for both `b` and `a.b`."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+@lru_cache(maxsize=64)
+def _question_of(test: ast.expr) -> tuple[list[str], str]:
+    """The variables in a test, and its text unless it calls anything."""
+    parts = list(ast.walk(test))
+    is_pure = not any(isinstance(part, ast.Call) for part in parts)
+    return [part.id for part in parts if isinstance(part, ast.Name)], ast.dump(test) if is_pure else ""
 
 
 def _is_huge_tuple(value: Value) -> bool:

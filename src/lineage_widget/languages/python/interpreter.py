@@ -16,6 +16,7 @@ from lineage_widget.languages.python.contents import SCALARS
 from lineage_widget.languages.python.expressions import Expressions, last_name
 from lineage_widget.languages.python.loops import Loop
 from lineage_widget.languages.python.provenance import origin_in
+from lineage_widget.languages.python.searches import later_rounds
 from lineage_widget.languages.python.state import Importer, Libraries, State
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Class, Function, Instance, Model, Unknown, Value
 from lineage_widget.model.partial_text import is_partial
@@ -191,9 +192,16 @@ class Interpreter:
                 state.branches.store(scope.variables, name, word.sub(new.replace("\\", "/"), state.texts.of(value)))
 
     def _run_for(self, node: ast.For | ast.AsyncFor) -> Jump:
+        libraries, later = self.state.libraries, None
+        writes, fits = libraries.count_writes(), libraries.count_fits()
+
         def run_iteration(item: Value) -> Jump:
+            nonlocal later
+            is_search = isinstance(item, SCALARS) and libraries.count_writes() == writes
+            if is_search and later is None and libraries.count_fits() > fits:
+                later = later_rounds(self.state, node)
             self.expressions.assign(node.target, item)
-            return self.run_block(node.body)
+            return self.run_block(later if is_search and later is not None else node.body)
 
         loop = Loop(self.state, node.target, node.body, self.expressions.peek)
         return loop.run(self.expressions.evaluate(node.iter), run_iteration)

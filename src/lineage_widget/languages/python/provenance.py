@@ -26,7 +26,8 @@ def column_of(value: Value, key: Value = None) -> str:
 
 
 def ops_in(value: Value) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(op for leaf in leaves(value) if isinstance(leaf, Unknown | Model) for op in leaf.ops))
+    ops = [op for leaf in leaves(value) if isinstance(leaf, (Unknown, Model)) for op in leaf.ops]
+    return tuple(dict.fromkeys(ops) if len(ops) > 1 else ops)
 
 
 def origin_in(value: Value) -> str:
@@ -52,7 +53,8 @@ def unknown_from(*values: Value) -> Unknown:
     label = next((value.label for value in values if isinstance(value, Unknown)), None)
     inner = next((found[1] for text in values if isinstance(text, str) and (found := PLACEHOLDER.search(text))), "*")
     label = label or ("value" if inner.startswith("*") else inner.partition("--")[0])
-    return Unknown(label, ops=ops_in(values), column=shared_column(values), origin=origin_in(values))
+    ops = ops_in(values)
+    return Unknown(label, ops=ops, column=shared_column(values) if ops else "", origin=origin_in(values))
 
 
 def item_of(value: Value, label: str = "") -> Value:

@@ -49,10 +49,18 @@ class Libraries(ExternalState, Protocol):
     def is_getter(self, method: str) -> bool:
         """Whether a method of this name only gives a value, so that calling it twice does no harm."""
 
+    def is_setting(self, word: str) -> bool:
+        """Whether it makes no difference to data which number or text a class or keyword of this name is given."""
+
+    def is_measure(self, function: str) -> bool:
+        """Whether a function or method of this name neither changes nor keeps what it is given."""
+
     def progress(self) -> int:
         """A number that changes whenever the code does something to data."""
 
     def count_writes(self) -> int: ...
+
+    def count_fits(self) -> int: ...
 
     def note_unfinished(self, what: str, first_write: int) -> None:
         """Told of a loop or recursion that is left before its end, and of how many writes there were at its start."""
@@ -129,13 +137,15 @@ class State:
             running.scope = outer
 
     def look_up(self, name: str) -> Value:
-        for scope in self.scope.chain():
+        scope: Scope | None = self.stack[-1].scope
+        while scope:
             if name in scope.variables:
                 self.defaults_used += name in scope.defaults
                 value = scope.variables[name]
                 if isinstance(value, Either) and len(options := self.branches.options(value)) == 1:
                     return options[0][1]
                 return value
+            scope = scope.parent
         return self.libraries.undefined(name, [module for scope in self.scope.chain() for module in scope.starred])
 
     def set_variable(self, name: str, value: Value) -> None:

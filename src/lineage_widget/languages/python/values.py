@@ -6,7 +6,7 @@ Known numbers, texts and containers are Python's own. A text that is known in pa
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Final, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
@@ -21,9 +21,12 @@ Guard: TypeAlias = Mapping[int, int]
 Option: TypeAlias = tuple[Guard, Value]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Unknown:
-    """A value that only a run would tell, or anything from a library that is not modelled."""
+    """A value that only a run would tell, or anything from a library that is not modelled.
+
+    Never changed once made. Each call makes several, and a frozen one takes five times as long to make.
+    """
 
     #: The `params` entry that would settle it.
     label: str = "value"
@@ -155,7 +158,7 @@ class Partial:
     kwargs: dict[str, Value] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Method:
     """A method of a built-in or modelled value, not yet called."""
 
@@ -163,7 +166,7 @@ class Method:
     name: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Call:
     args: list[Value] = field(default_factory=list)
     kwargs: dict[str, Value] = field(default_factory=dict)
@@ -176,7 +179,10 @@ class Call:
         """An argument by position or keyword. A position of -1 is for a keyword alone."""
         if 0 <= position < len(self.args):
             return self.args[position]
-        return next((self.kwargs[name] for name in names if name in self.kwargs), default)
+        for name in names:
+            if name in self.kwargs:
+                return self.kwargs[name]
+        return default
 
     @property
     def first(self) -> Value:
@@ -192,6 +198,9 @@ class Call:
 
 class Model(Struct, eq=False):
     """An object of a library whose behaviour we spell out. `NOT_MODELLED` leaves an answer unknown."""
+
+    #: For one that holds no state of the run but its own: whether it is a value, or an object that code can change.
+    result_kind: ClassVar[Literal["", "value", "object"]] = ""
 
     def __repr__(self) -> str:
         return type(self).__name__

@@ -109,7 +109,9 @@ def saved_columns(session: Session, name: Name) -> dict[str, str]:
 def parquet_schema(session: Session, path: str, name: Name) -> dict[str, str] | None:
     """The type of each column. None without pyarrow."""
     found = _locate(session, path, name)
-    if not found or not (end := session.host.project.edge(found, at_end=True)).endswith(_PARQUET_MARK):
+    if not (found and session.host.project.has_package("pyarrow")):
+        return None
+    if not (end := session.host.project.edge(found, at_end=True)).endswith(_PARQUET_MARK):
         return None
     with suppress(ImportError, OSError, ValueError, NotImplementedError):
         schema = import_module("pyarrow.parquet").read_schema(io.BytesIO(_PARQUET_MARK + end))

@@ -101,6 +101,7 @@ class Models:
         self.opened: dict[int, Name] = {}
         #: For the features, label and weights of each fit, the operator and the labels that were made of them.
         self.prepared: dict[Hashable, tuple[int, dict[str, str]]] = {}
+        self.fits = 0
         #: Told of each fit, as an experiment tracker is that logs by itself.
         self.on_fit: Callable[[Fitted], None] = lambda fitted: None
 
@@ -109,6 +110,7 @@ class Models:
         op = self._builder.add(Project(scan, copies([PREDICTION])))
         self._fitted.append(fitted := Fitted(kind, [*titles], [*trainings], scan, op))
         if trainings:
+            self.fits += 1
             self.on_fit(fitted)
         return fitted
 

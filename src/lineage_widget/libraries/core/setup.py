@@ -92,6 +92,8 @@ class ProjectFiles(Protocol):
     def edge(self, path: str, *, at_end: bool = False) -> bytes:
         """The first or last bytes of a file. Empty where it cannot be read."""
 
+    def has_package(self, name: str) -> bool: ...
+
     def packed(self, path: str) -> bytes:
         """The bytes of a workbook or an archive. A large one is cut short."""
 

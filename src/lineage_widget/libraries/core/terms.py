@@ -3,10 +3,9 @@
 Each reference names its operator, so a term means the same wherever the code takes it.
 """
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import structs
 
@@ -23,9 +22,10 @@ Kind = Literal["", "number", "text", "date", "bool", "category"]
 EACH = ("\0each",)
 #: A formula that doubles at each step is cut short here.
 _LONGEST_TEXT = 600
+_MOST_REMEMBERED = 32
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Rows:
     """Which rows a frame has, and in what order. Its operator's columns play no part."""
 
@@ -85,8 +85,8 @@ class Term:
 
     def called(self, text: str) -> "Term":
         """The same inputs under another text."""
-        refs = [structs.replace(ref, start=0, end=0) if ref.end or ref.start else ref for ref in self.refs]
-        return Term(text, _distinct(refs), self.kind, self.rows, self.at, self.is_aggregate, False, self.fields)
+        refs = _distinct(_unplaced(self.refs))
+        return Term(text, refs, self.kind, self.rows, self.at, self.is_aggregate, False, self.fields)
 
     def as_condition(self) -> "Term":
         """The term where it only chooses among values."""
@@ -97,13 +97,11 @@ class Term:
         """With further inputs, which its text does not show."""
         if not others:
             return self
-        if not self.fields and not any(other.refs for other in others):
-            rows = _distinct([*self.rows, *(rows for other in others for rows in other.rows)])
-            return Term(self.text, _distinct(self.refs), self.kind, rows, self.at, self.is_aggregate, self.is_compound)
-        more = compose(others, "copy", "raw").called("")
-        refs = tuple(dict.fromkeys(self.refs + more.refs))
-        fields = tuple((name, term.using(more)) for name, term in self.fields)
-        return replace(self, refs=refs, rows=tuple(dict.fromkeys(self.rows + more.rows)), fields=fields)
+        more = [ref for other in others for ref in _unplaced(other.refs)]
+        rows = _distinct([*self.rows, *[rows for other in others for rows in other.rows]])
+        fields = tuple([(name, term.using(*others)) for name, term in self.fields])
+        refs = _distinct([*self.refs, *more])
+        return Term(self.text, refs, self.kind, rows, self.at, self.is_aggregate, self.is_compound, fields)
 
     def given(self, conditions: Iterable["Term"]) -> "Term":
         """With inputs that only choose among its values."""
@@ -132,8 +130,15 @@ class Traces:
     changes: int = 0
     #: For each function that is being followed, the cells that it has read.
     reads: list[list[Term]] = field(default_factory=list)
-    #: The sheets whose listed columns were last taken all at once, with those. A fit asks several times.
-    taken: deque[tuple[object, list[Term]]] = field(default_factory=lambda: deque(maxlen=8))
+    #: What was last worked out for whole sheets, by the sheet and the question. A loop over columns asks each time.
+    recent: dict[Hashable, Any] = field(default_factory=dict)
+
+    def remembered(self, question: Hashable, work_out: Callable[[], _T]) -> _T:
+        answer: _T = self.recent.pop(question) if question in self.recent else work_out()
+        self.recent[question] = answer
+        if len(self.recent) > _MOST_REMEMBERED:
+            del self.recent[next(iter(self.recent))]
+        return answer
 
 
 def compose(pieces: Iterable[str | Term], effect: Effect = "derived", exposure: Exposure = "derived") -> Term:
@@ -163,6 +168,10 @@ def compose(pieces: Iterable[str | Term], effect: Effect = "derived", exposure: 
     return Term(
         text[:_LONGEST_TEXT] + "..." if is_cut else text, _distinct(refs), "", _distinct(rows), NOWHERE, is_aggregate
     )
+
+
+def _unplaced(refs: Iterable[Ref]) -> list[Ref]:
+    return [structs.replace(ref, start=0, end=0) if ref.end or ref.start else ref for ref in refs]
 
 
 def _distinct(items: Sequence[_T]) -> tuple[_T, ...]:

@@ -206,7 +206,8 @@ def _mix(frame: DataFrame, name: str, call: Call) -> Value:
         return Record.of(
             frame.of(sheet).combine([frame, other], lambda parts: reduced("corr", parts[0], parts[1:])).sheet
         )
-    return frame.of(sheet.but(keys=()).map(lambda _, term: reduced(name, term, [sheet.across()])))
+    whole = sheet.across().called("...")
+    return frame.of(sheet.but(keys=()).map(lambda _, term: reduced(name, term, [whole])))
 
 
 @handles("factorize", Series)

@@ -30,7 +30,10 @@ class Labelled(Columnar):
     noun: ClassVar[str]
 
     def handler(self, name: str) -> Handler | None:
-        return next((HANDLERS[kind, name] for kind in type(self).__mro__ if (kind, name) in HANDLERS), None)
+        for kind in type(self).__mro__:
+            if found := HANDLERS.get((kind, name)):
+                return found
+        return None
 
     def run(self, name: str, *args: Value, **kwargs: Value) -> Value:
         return self.method(name, Call([*args], kwargs))

@@ -202,7 +202,10 @@ def _describe(frame: Labelled, name: str, call: Call) -> Value:
 
 @handles(".dtypes")
 def _dtypes(frame: Labelled, name: str, call: Call) -> Value:
-    return Unknown(name) if frame.is_flat else Record.of(frame.sheet.map(lambda *_: Term("dtype")))
+    if frame.is_flat:
+        return Unknown(name)
+    sheet = frame.sheet
+    return Record.of(frame.session.traces.remembered((sheet, "dtypes"), lambda: sheet.map(lambda *_: Term("dtype"))))
 
 
 @handles(".name", Series)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.libraries.core.setup import Run, Setup
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name
 from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.plan.operators import Scan
@@ -29,13 +30,15 @@ from lineage_widget.readers.notebooks.usage import find_importers, unused_functi
 MOST_RUNS = 300
 _CONCERNS_OTHERS = re.compile(r"%run|import|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)")
 _INCLUDE = re.compile(r"^[ \t]*%run[ \t]+(.*)", re.MULTILINE)
-_STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|\brunMultiple\b")
+_STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|runMultiple\b")
 _TEMPORARY_VIEW = re.compile(r"TempView|TempTable|\bTEMP(?:ORARY)?\s+VIEW|@\w+\.\w*view", re.IGNORECASE)
 _USE = re.compile(r"""(?:^|["';])[ \t]*USE\s|setCurrent[CD]""", re.IGNORECASE | re.MULTILINE)
 _PIPELINE = re.compile(
     r"@(?:dlt|dp)\.|\bLIVE[.\s]|\bSTREAMING\s+TABLE|\bOR\s+REFRESH\b|\bAUTO\s+CDC|import (?:dlt|pipelines)",
     re.IGNORECASE,
 )
+#: One is in each match of `_PIPELINE`, and they are far quicker to look for.
+_PIPELINE_WORDS = ("dlt", "@dp.", "live", "streaming", "refresh", "cdc", "pipelines")
 _PIPELINE_LIBRARY = re.compile(
     r"\b(?:dlt|dp|pipelines)\.\w|import (?:dlt|pipelines)\b|from (?:dlt|pyspark\.pipelines)\b"
 )
@@ -56,7 +59,7 @@ class Callers(Struct):
     imported: list[str] = []
     #: For each of those, and each notebook that is pulled in, the functions that no code names.
     unused: dict[str, list[str]] = {}
-    #: The notebooks that make temporary views, and those that choose a catalog or schema.
+    #: Of the notebooks that `%run` joins, those that make temporary views, and those that choose a catalog or schema.
     with_views: list[str] = []
     with_use: list[str] = []
     #: For each file of a pipeline, the views that it reads from other files, each with its file.
@@ -94,35 +97,39 @@ def find_callers(file: InputFile, project: NotebookProject | None = None) -> Cal
     """Those within an archive's `project`. Use it through `InputFile.shared` for those of the whole input."""
     project, texts, callers = project or NotebookProject(file), dict[str, str](), Callers()
     for path in filter(may_be_notebook, project.archived or file.matching("*")):
-        raw = "%run" if project.archived else text_at(file, path)
+        if project.archived or path.lower().endswith(".ipynb"):
+            if notebook := project.read(path):
+                texts[path] = "\n".join(cell.text for cell in notebook.cells)
+            continue
+        raw = text_at(file, path)
         is_code = "." in path.rpartition("/")[2] or source_header(raw)
         is_wanted = is_code and _CONCERNS_OTHERS.search(raw) and not is_test(path, raw)
         if is_wanted and (notebook := project.read(path, raw)):
             texts[path] = "\n".join(cell.text for cell in notebook.cells)
-    importers: dict[str, list[str]] = defaultdict(list)
     for path, text in texts.items():
         targets = (project.locate(run_target(line)[0], path) for line in _INCLUDE.findall(text))
         for target in dict.fromkeys(filter(None, targets)):
             callers.includers.setdefault(target, []).append(path)
             callers.included.setdefault(path, []).append(target)
-        for name in imported_words(text):
-            importers[name].append(path)
-    callers.with_views = [path for path, text in texts.items() if _TEMPORARY_VIEW.search(text)]
-    callers.with_use = [path for path, text in texts.items() if _USE.search(text)]
+    joined = [path for path in texts if path in callers.includers or path in callers.included]
+    callers.with_views = [path for path in joined if _TEMPORARY_VIEW.search(texts[path])]
+    callers.with_use = [path for path in joined if _USE.search(texts[path])]
     imports = find_importers(project, texts)
     callers.imported = sorted(imports)
     sessions = {path: callers.family(callers.roots(path)) for path in callers.includers}
     callers.unused = unused_functions(project, texts, imports | sessions)
-    users = {path: [*callers.includers.get(path, ()), *importers[display_name(file, path)]] for path in texts}
-
-    def files_calling(call: re.Pattern[str]) -> list[str]:
-        """The files that make a call, themselves or through what they pull in or import."""
-        found = _reachable([path for path, text in texts.items() if holds(call, text)], users)
-        return [path for path in found if not (path.lower().endswith(".py") and is_inert(texts[path]))]
-
-    _follow_runs(project, callers, files_calling(_STARTS_NOTEBOOK))
+    _follow_runs(project, callers, _starters(file, callers, texts))
     _find_views(project, callers, texts)
     return callers
+
+
+def _starters(file: InputFile, callers: Callers, texts: Mapping[str, str]) -> list[str]:
+    """The files that start a notebook, themselves or through what they pull in or import."""
+    if not (direct := [path for path, text in texts.items() if holds(_STARTS_NOTEBOOK, text)]):
+        return []
+    importers = group_by_key((name, path) for path, text in texts.items() for name in imported_words(text))
+    users = {path: [*callers.includers.get(path, ()), *importers.get(display_name(file, path), ())] for path in texts}
+    return [path for path in _reachable(direct, users) if not (path.lower().endswith(".py") and is_inert(texts[path]))]
 
 
 def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> list[Program]:
@@ -148,6 +155,8 @@ def _dry_runs(project: NotebookProject, path: str, callers: Callers) -> Iterator
 
 def _is_in_pipeline(project: NotebookProject, path: str, text: str) -> bool:
     """In a plain Python file, "live" and the like are ordinary words. A plain SQL file needs a job that runs it."""
+    if not any(map(text.lower().__contains__, _PIPELINE_WORDS)):
+        return False
     format = notebook.format if (notebook := project.read(path)) else ""
     if format == "python":
         is_named = any(word in text for word in ("dlt", "dp.", "pipelines"))

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from msgspec import DecodeError, json
+
 from lineage_widget.inputs.file import Unreadable, parsed_json, tidy
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.libraries import harmless
@@ -57,8 +59,7 @@ class Notebook(NamedTuple):
 def parse_notebook(path: str, text: str) -> Notebook:
     """A plain Python or SQL file is a notebook of one cell. Raises `Unreadable`."""
     if path.lower().endswith(".ipynb"):
-        document = parsed_json(text)
-        notebook = _parse_jupyter(document, jupyter_platform(_as_dict(part(document, "metadata")), text))
+        notebook = _parse_jupyter(parsed_json(text))
     elif path.lower().endswith(".json"):
         notebook = _parse_jupyter(part(parsed_json(text), "properties"), SYNAPSE)
     elif header := source_header(text) or (headless_source(text) if path.lower().endswith(".py") else None):
@@ -74,6 +75,24 @@ def parse_notebook(path: str, text: str) -> Notebook:
         language = "sql" if path.lower().endswith(".sql") else "python"
         text = DEFAULT.task_sql(text) if language == "sql" else text
         notebook = Notebook(language, None, (Cell(language, text),), {})
+    return _configured(path, notebook)
+
+
+def plain_jupyter(path: str, data: bytes | None) -> Notebook | None:
+    """A notebook as Jupyter saves it, in strict JSON. Most of its bytes are pictures, which need no decoding as text.
+
+    None for any other file, which `parse_notebook` takes.
+    """
+    if not (data and path.lower().endswith(".ipynb")):
+        return None
+    try:
+        document = json.decode(data)
+    except (ValueError, DecodeError, RecursionError):
+        return None
+    return _configured(path, _parse_jupyter(document))
+
+
+def _configured(path: str, notebook: Notebook) -> Notebook:
     settings = [_parse_object(cell.text) for cell in notebook.cells if cell.language == "configure"]
     return notebook._replace(
         platform=platform_at(path) or notebook.platform,
@@ -151,18 +170,19 @@ def _parse_cells(text: str, language: str, platform: Platform) -> tuple[tuple[Ce
     return tuple(cells), metadata
 
 
-def _parse_jupyter(document: object, platform: Platform | None) -> Notebook:
-    metadata = _as_dict(part(document, "metadata"))
+def _parse_jupyter(document: object, platform: Platform | None = None) -> Notebook:
+    metadata, saved = _as_dict(part(document, "metadata")), jupyter_cells(document)
+    sources = [part(entry, "source") or part(entry, "input") for entry in saved]
+    platform = platform or jupyter_platform(metadata, json.encode(sources).decode())
     own = part(metadata, platform.metadata_section) if platform else {}
     stated = part(own, "language") or next(filter(None, (part(metadata, *keys) for keys in _LANGUAGE_KEYS)), None)
     stated = str(stated or "python").lower()
     language = "python" if "python" in stated else _LANGUAGES.get(stated, stated)
     language = "any-sql" if language == "sql" and not platform else language
     cells: list[Cell] = []
-    saved = list(jupyter_cells(document))
-    for number, entry in enumerate(saved, 1):
-        source, tags = part(entry, "source") or part(entry, "input"), part(entry, "metadata", "tags")
+    for number, (entry, source) in enumerate(zip(saved, sources, strict=True), 1):
         if part(entry, "cell_type") == "code" and source and isinstance(source, str | list):
+            tags = part(entry, "metadata", "tags")
             lines = [source] if isinstance(source, str) else list(map(str, source))
             lacks_ends = "input" in entry and not lines[0].endswith(("\n", "\r"))  # As early writers saved them.
             body = tidy(("\n" if lacks_ends else "").join(lines))
@@ -175,6 +195,8 @@ def _parse_jupyter(document: object, platform: Platform | None) -> Notebook:
 
 
 def _cell_language(settings: Metadata, platform: Platform | None) -> str:
+    if not settings:
+        return ""
     stated = str(next(filter(None, (part(settings, *keys) for keys in _CELL_LANGUAGE_KEYS)), "")).lower()
     language = "shell" if stated in _SHELLS else _LANGUAGES.get(stated.partition("-")[0], "")
     return "any-sql" if language == "sql" and not platform else language

@@ -15,7 +15,7 @@ from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 from lineage_widget.platforms.notebook_names import display_name, notebooks_called, reachable_paths
 from lineage_widget.platforms.registry import PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
-from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
+from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook, plain_jupyter
 from lineage_widget.readers.notebooks.saved_outputs import columns_shown
 
 _SETTINGS = (".sql", ".yml", ".yaml", ".json")
@@ -80,7 +80,9 @@ class NotebookProject:
         if path not in self._notebooks:
             self._notebooks[path] = None
             with suppress(Unreadable):
-                if (text := text or self.file.other(path)) is not None:
+                if path.lower().endswith(".ipynb") and (notebook := plain_jupyter(path, self.file.other_data(path))):
+                    self._notebooks[path] = notebook
+                elif (text := text or self.file.other(path)) is not None:
                     self._notebooks[path] = parse_notebook(path, text)
         return self._notebooks[path]
 
@@ -165,6 +167,9 @@ class NotebookProject:
         with suppress(Unreadable):
             return self.file.other_end(path) if at_end else self.file.other_start(path)
         return b""
+
+    def has_package(self, name: str) -> bool:
+        return self.file.has_package(name)
 
     def packed(self, path: str) -> bytes:
         with suppress(Unreadable):

@@ -54,8 +54,9 @@ def _partial_names(unit: UnitBuilder, since: Mark) -> dict[str, SourceSpan]:
     """Those that come into the graph, each with its first place."""
     found: dict[str, SourceSpan] = {}
     reach = Reach(unit.plan)
+    reads_any = any(isinstance(op, Scan) and is_partial(op.table.id) for op in unit.plan)
     for write in unit.writes[since.writes :]:
-        scans = (unit.plan[op] for op in reach.used([write.op, *write.idle]))
+        scans = (unit.plan[op] for op in (reach.used([write.op, *write.idle]) if reads_any else ()))
         for name in (*(scan.table for scan in scans if isinstance(scan, Scan)), write.target):
             if name and is_partial(name.id):
                 found.setdefault(name.id, write.at)

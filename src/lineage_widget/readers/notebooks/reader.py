@@ -18,7 +18,8 @@ from lineage_widget.model.gaps import Extent
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic, place
-from lineage_widget.plan.operators import Scan
+from lineage_widget.plan.operators import Opaque, Operator, Scan
+from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.second_reading import without_repeats
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 from lineage_widget.platforms.notebook_names import describe_notebook, notebook_name
@@ -28,7 +29,7 @@ from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, find_ca
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.control_runs import run_with_rows
 from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
-from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook
+from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook, plain_jupyter
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject
 from lineage_widget.readers.notebooks.qualifying import qualify_run
@@ -53,7 +54,8 @@ _TEST_CODE = re.compile(r"(?:^|/)(?:tests?/|test_|conftest)")
 
 def read(file: InputFile) -> Unit | None:
     """None for a plain file or Jupyter notebook that does nothing to data and that nothing runs."""
-    notebook = parse_notebook(file.path, file.text)
+    notebook = plain_jupyter(file.path, file.data) if file.suffix == ".ipynb" else None
+    notebook = notebook or parse_notebook(file.path, file.text)
     project = NotebookProject(file, own=notebook)
     callers, is_python = file.shared(find_callers, with_params=True), notebook.format == "python"
     platform = notebook.platform or next((other for other in PLATFORMS if other.launches(file, file.path)), None)
@@ -74,6 +76,7 @@ def read(file: InputFile) -> Unit | None:
         unit.warnings = [
             replace(own, unread=None, extent=own.extent or Extent()) if own.unread else own for own in unit.warnings
         ]
+    unit.plan[:] = _without_unused(unit.plan, [op for write in unit.writes for op in (write.op, *write.idle)])
     return unit.build(notebook.format, notebook.dialect, platform.name if platform else "")
 
 
@@ -204,6 +207,12 @@ class NotebookReader:
 
 def _has_unknown_part(warning: Diagnostic) -> bool:
     return warning.code == unknown_names.CODE or is_partial(warning.subject)
+
+
+def _without_unused(plan: Sequence[Operator], roots: list[int]) -> list[Operator]:
+    """Much of what a notebook computes is only looked at, and need not be scrubbed and stored. Positions stay."""
+    needed, blank = set(Reach(plan).needed(roots)), Opaque()
+    return [op if at in needed or isinstance(op, Scan) else blank for at, op in enumerate(plan)]
 
 
 def _copy_of(unit: UnitBuilder) -> UnitBuilder:

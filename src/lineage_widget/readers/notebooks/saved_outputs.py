@@ -5,8 +5,10 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
+from lineage_widget.inputs.file import tidy
 from lineage_widget.inputs.json_documents import part
 from lineage_widget.readers.notebooks.code import Cell
 from lineage_widget.readers.notebooks.failed_cells import changed_names
@@ -36,8 +38,10 @@ def columns_shown(cells: Sequence[Cell], saved: Sequence[Any], number: int, line
     code = "\n".join(cell.text for cell in cells)
     functions = set(re.findall(r"^(?:def|class) (\w+)", code, re.MULTILINE))
     found: dict[str, str] = {}
-    for passed, (statements, outputs) in enumerate(_run_in_a_row(cells[first:], saved)):
+    for passed, (cell, statements, outputs) in enumerate(_run_in_a_row(cells[first:], saved)):
         for statement in statements[0 if passed else body.index(read) + 1 :]:
+            if not any(word in cell.text for word in (variable, *functions)):
+                break
             if _may_change(statement, variable, functions):
                 return found
             columns, is_exact = _shown_by(statement, variable, statements, outputs)
@@ -56,8 +60,7 @@ def columns_shown(cells: Sequence[Cell], saved: Sequence[Any], number: int, line
 
 def _as_spelt(columns: _Columns, code: str) -> _Columns:
     """Tables are printed without the spaces around a name, so the code must tell of them. Empty where it may."""
-    texts = {text for text in re.findall(r"""(?<=['"])[^'"\n]+(?=['"])""", code) if text != text.strip()}
-    spelt = []
+    texts, spelt = _padded_texts(code), []
     for name, kind in columns:
         padded = [text for text in texts if text.strip() == name]
         own = min(padded, default=name)
@@ -68,13 +71,19 @@ def _as_spelt(columns: _Columns, code: str) -> _Columns:
     return spelt
 
 
+@lru_cache(maxsize=1)
+def _padded_texts(code: str) -> set[str]:
+    between = (text for line in code.replace('"', "'").split("\n") for text in line.split("'")[1:-1])
+    return {text for text in between if text != text.strip()}
+
+
 def _is_plain(reader: ast.expr) -> bool:
     """`pd.read_csv`, and no method of what that gives."""
     return not any(isinstance(node, ast.Call) for node in ast.walk(reader))
 
 
-def _run_in_a_row(cells: Sequence[Cell], saved: Sequence[Any]) -> Iterator[tuple[list[ast.stmt], list[Any]]]:
-    """The statements and outputs of the first cell, and of those that the kernel ran next with nothing in between."""
+def _run_in_a_row(cells: Sequence[Cell], saved: Sequence[Any]) -> Iterator[tuple[Cell, list[ast.stmt], list[Any]]]:
+    """The first cell with its statements and outputs, and those that the kernel ran next with nothing in between."""
     start = part(saved[cells[0].number - 1], "execution_count")
     for passed, cell in enumerate(cells):
         entry = saved[cell.number - 1]
@@ -85,7 +94,7 @@ def _run_in_a_row(cells: Sequence[Cell], saved: Sequence[Any]) -> Iterator[tuple
             return
         if any(part(output, "output_type") == "error" for output in outputs):
             return
-        yield tree.body, outputs
+        yield cell, tree.body, outputs
 
 
 def _may_change(statement: ast.stmt, variable: str, functions: set[str]) -> bool:
@@ -106,6 +115,8 @@ def _may_change(statement: ast.stmt, variable: str, functions: set[str]) -> bool
 def _shown_by(statement: ast.stmt, variable: str, cell: list[ast.stmt], outputs: list[Any]) -> tuple[_Columns, bool]:
     """The columns, and whether their names are spelt exactly."""
     text = ast.unparse(statement) if isinstance(statement, ast.Expr) else ""
+    if variable not in text:
+        return [], False
     printed = "".join(_text(part(output, "text")) for output in outputs)
 
     def among(sign: str, blocks: list[str]) -> str:
@@ -133,7 +144,7 @@ def _shown_by(statement: ast.stmt, variable: str, cell: list[ast.stmt], outputs:
 
 
 def _text(saved: object) -> str:
-    return "".join(map(str, saved)) if isinstance(saved, list) else saved if isinstance(saved, str) else ""
+    return tidy("".join(map(str, saved)) if isinstance(saved, list) else saved if isinstance(saved, str) else "")
 
 
 def _of_table(page: str) -> _Columns:

@@ -6,6 +6,7 @@ import re
 import shlex
 import textwrap
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -32,9 +33,13 @@ def parse_cell(text: str) -> ast.Module | SyntaxError:
             return line[1] + line[2] + re.sub(r"^(?:\s+-[a-z]\s*\d*(?=\s))*\s*", "", line[4])
         return f"{line[1]}{line[2]}{MAGIC}({line[3] or ''!r}, {line[4].strip()!r})" + "\n" * line[0].count("\n")
 
+    def attempts() -> Iterator[str]:
+        yield text
+        plain = _MAGIC_LINE.sub(as_call, flush := textwrap.dedent(text))
+        yield from (own for own in dict.fromkeys((flush, plain, _OLD_PRINT.sub(r"\1_ = ", plain))) if own != text)
+
     error = SyntaxError("it nests too deeply")
-    plain = _MAGIC_LINE.sub(as_call, textwrap.dedent(text))
-    for attempt in dict.fromkeys((text, textwrap.dedent(text), plain, _OLD_PRINT.sub(r"\1_ = ", plain))):
+    for attempt in attempts():
         try:
             return parse(attempt)
         except SyntaxError as found:

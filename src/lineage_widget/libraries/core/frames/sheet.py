@@ -170,18 +170,14 @@ class Sheet(LibraryObject):
 
     def across(self, names: Iterable[str] | None = None) -> Term:
         """All the columns at once, as the arguments of a function of the whole row."""
-        sheet = self if names is None else self.select(names)
-        terms = [*sheet._listed_terms()]
-        if sheet.rest:
-            terms.append(Term(STAR, (Ref((STAR,), op=sheet.rest.select(Star().without(*sheet.columns)).op),)))
+        return self.session.traces.remembered(self, self._across) if names is None else self.select(names)._across()
+
+    def _across(self) -> Term:
+        terms = [self.column(name).using(*self._doubt(name)) for name in self.columns]
+        if self.rest:
+            terms.append(Term(STAR, (Ref((STAR,), op=self.rest.select(Star().without(*self.columns)).op),)))
         whole = terms[0] if len(terms) == 1 else compose(listed(terms), "copy", "raw")
         return whole.using(Term("", rows=(self.rows,)))
-
-    def _listed_terms(self) -> list[Term]:
-        taken = self.session.traces.taken
-        if (terms := next((terms for sheet, terms in taken if sheet is self), None)) is None:
-            taken.append((self, terms := [self.column(name).using(*self._doubt(name)) for name in self.columns]))
-        return terms
 
     def _doubt(self, name: str) -> list[Term]:
         return [self.doubts[name]] if name in self.doubts else []
@@ -203,6 +199,8 @@ class Sheet(LibraryObject):
     def adopt(self, term: Term) -> "tuple[Sheet, Term]":
         """Take in a term from other rows. Their masks choose its values, and all else decides rows, as in SQL."""
         sheet, at = self, term.at if term.at.line else self.session.steps.here()
+        if term.rows == (self.rows,) and not self.rows.is_blank:
+            return self, term.on((), at)
         if self.rows.is_blank:
             return self, replace(term, rows=tuple(rows for rows in term.rows if not rows.is_blank), at=at)
         for rows in (rows for rows in term.rows if not rows.is_blank):

@@ -43,6 +43,7 @@ class Cell(LibraryObject):
     #: Its column, which names it where it becomes part of a table's name.
     name: str = "value"
     op: int | None = None
+    result_kind = "value"
 
     @property
     def ops(self) -> tuple[int, ...]:
@@ -133,6 +134,7 @@ class Columnar(Tabular):
     is_flat: ClassVar[bool] = False
     #: Of several operands, the one of the highest rank gives the result its form.
     rank: ClassVar[int] = 0
+    result_kind = "object"
 
     @classmethod
     def of(cls: type[_Own], sheet: Sheet) -> _Own:
@@ -151,6 +153,8 @@ class Columnar(Tabular):
     def sheet(self) -> Sheet:
         # One that was made in an arm which is undone may still be found in a list.
         held = self.state.get("sheet") or self.state["latest"]
+        if isinstance(held, Sheet):
+            return held
         options = [option for _, option in self.session.python.state.branches.options(held)]
         sheets = [option for option in options if isinstance(option, Sheet)]
         return sheets[0].merge(sheets, True) if sheets[1:] else sheets[0]
