@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from itertools import accumulate, filterfalse
 from pathlib import Path
@@ -197,6 +197,11 @@ class Folder(Store):
         if path not in self._exists:
             self._exists[path] = "\0" not in path and os.path.isfile(self._path_on_disk(path))  # noqa: PTH113
         return self._exists[path]
+
+    def size(self, path: str) -> int:
+        with suppress(OSError, ValueError):
+            return os.path.getsize(self._path_on_disk(path))  # noqa: PTH202
+        return 0
 
     def read(self, path: str, limit: int = -1) -> bytes:
         with _reporting_os_errors():

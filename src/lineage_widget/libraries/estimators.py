@@ -8,7 +8,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import leaves
-from lineage_widget.languages.python.values import Call, Guard, Unknown, Value
+from lineage_widget.languages.python.values import NOT_MODELLED, Call, Guard, Unknown, Value
 from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.values import Cell, Columnar, arguments_of, term_of
 from lineage_widget.libraries.core.learning import Holder, holds_data, learnt, matrix_of, predicted, training
@@ -30,6 +30,7 @@ _PREDICTING_SEVERAL = re.compile(r"predict_\w+|decision_function|apply|__call__"
 _DESCRIBING = re.compile(
     r"get_\w*(?:params?|config)|summary\w*|compile|add|build|count_params|(?:plot|print)\w*|is_\w+"
 )
+_REGROUPING = re.compile(r"(?:\w+_|un)?batch|shuffle|repeat|prefetch|cache|take|skip|build_full_trainset")
 _LEARNT = re.compile(r"\w+_|params|pvalues|tvalues|bse|rsquared\w*|aic|bic|best_\w+")
 _UNLEARNT = re.compile(r"classes_|categories_|n_\w+_|best_(?:params|iteration|index|ntree_limit)_?|vocabulary_")
 _MEASURES = re.compile(r"score|evaluate|eval\w*|get_\w*(?:score|importance)\w*|feature_importance|conf_int|kneighbors")
@@ -51,6 +52,16 @@ class Dataset(LibraryObject):
             setattr(self, name.removeprefix("set_"), call.first)
         given = {"get_label": self.label, "get_weight": self.weight, "get_data": self.features}
         return given.get(name, self if name.startswith(("set_", "construct", "slice", "subset")) else Unknown(name))
+
+
+class Batches(Dataset):
+    """Features with their label, as a network is fed with them."""
+
+    def method(self, name: str, call: Call) -> Value:
+        return self if _REGROUPING.fullmatch(name) else NOT_MODELLED
+
+    def each(self) -> Value:
+        return self.features if self.label is None else (self.features, self.label)
 
 
 class Estimator(Holder):

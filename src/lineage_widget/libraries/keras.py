@@ -3,7 +3,7 @@
 from lineage_widget.languages.python.contents import leaves
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.session import LibraryModel
-from lineage_widget.libraries.estimators import Estimator, load_models, save_models
+from lineage_widget.libraries.estimators import Batches, Estimator, load_models, save_models
 from lineage_widget.libraries.sklearn.transformers import FUNCTIONS, Transformer
 
 
@@ -43,6 +43,10 @@ class Keras(LibraryModel):
             return Network(session, "model", state={"fit": [*load_models(session, first)]})
         if name == "save_model" and isinstance(first, Estimator):
             save_models(session, first, session.texts.of(call.get(1, "filepath")))
+            return None
+        if name in ("flow", "TimeseriesGenerator", "timeseries_dataset_from_array"):
+            return Batches(session, first, call.get(1, "y", "targets"))
+        if name == "fit" and path.endswith("ImageDataGenerator().fit"):  # It only measures the pictures.
             return None
         if name in FUNCTIONS or name == "pad_sequences":
             return Transformer(session, name, how="across" if name == "normalize" else "own").apply(first)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from lineage_widget.languages.python.contents import is_known
+from lineage_widget.languages.python.contents import is_known, path_in
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Model, Unknown, Value
 from lineage_widget.libraries.core.frames.follow import follow
 from lineage_widget.libraries.core.frames.functions import REDUCTIONS, reduced, words
@@ -13,6 +13,7 @@ from lineage_widget.libraries.core.frames.sheet import Sheet, gap_term
 from lineage_widget.libraries.core.frames.values import (
     Cell,
     Columnar,
+    Stream,
     arguments_of,
     elementwise,
     holds_terms,
@@ -51,6 +52,7 @@ _MADE_UP = re.compile(r"numpy\.(?:arange|random\.(?:randn?|random|permutation))"
 #: What `from numpy import *` defines, less the names that Python has already.
 _STARRED = (ELEMENTWISE | UNCHANGING | _JOINING | words("mean median std where")) - {"abs", "round"}
 _ALL = slice(None)
+_MOST_PARTS = 10
 
 
 class Array(Columnar):
@@ -298,6 +300,11 @@ def compute(session: Session, name: str, call: Call) -> Value:
         return Array.of(side_by_side(session, rows)) if rows is not first else Vector.of(side_by_side(session, [first]))
     if name in UNCHANGING:
         return as_array(first)
+    if name in ("split", "array_split", "vsplit") and isinstance(first, Columnar) and not call.get(2, "axis"):
+        cuts = call.get(1, "indices_or_sections")
+        count = len(cuts) + 1 if isinstance(cuts, list | tuple) else cuts
+        is_listed = isinstance(count, int) and count <= _MOST_PARTS
+        return [first.copied() for _ in range(count)] if isinstance(count, int) and is_listed else Stream(first, first)
     if name in _JOINING:
         return _join(session, name, call)
     if name == "delete" and isinstance(first, Columnar) and (axis := call.get(2, "axis")) is not None:
@@ -345,8 +352,19 @@ class NumPy(LibraryModel):
         name = {"numpy.c_": "column_stack", "numpy.r_": "concatenate"}.get(path)
         return _Indexed(partial(_join, self.session, name)) if name else NOT_MODELLED
 
+    def _read_text(self, call: Call) -> Value:
+        """A table of numbers, whose header may be the line that is skipped."""
+        given, file = call.kwargs, call.get(0, "fname")
+        if not path_in(file) or given.get("unpack") or given.get("names"):
+            return None
+        header = 0 if given.get("skiprows", given.get("skip_header")) == 1 else None
+        options = {"sep": given.get("delimiter"), "header": header, "usecols": given.get("usecols")}
+        return as_array(self.session.python.calls.call(Unknown(path="pandas.read_csv"), Call([file], options)))
+
     def call(self, path: str, name: str, call: Call) -> Value:
         session = self.session
+        if name in ("loadtxt", "genfromtxt") and (table := self._read_text(call)) is not None:
+            return table
         if name == "vectorize":
             return _Vectorized(session, call.first)
         if path == f"numpy.{name}" and name in _BLANK:  # It may be filled from columns later.

@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import Literal
 
-_Role = Literal["functions", "keywords", "members", "getters", "settings", "measures", "injected", "words"]
+_Role = Literal[
+    "functions", "keywords", "members", "getters", "settings", "measures", "injected", "entry_points", "words"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class Library:
     measures: str = ""
     #: Parameters that a scheduler fills when it calls a function.
     injected: str = ""
+    #: Functions that it calls by their names: the first of them that the project defines.
+    entry_points: str = ""
     #: Code with one of these is worth interpreting. Each starts with a plain word, which is quicker to look for.
     signs: str = ""
     #: The same, but only in a file that also holds SQL which changes data.
@@ -214,6 +218,7 @@ REGISTRY = Registry(
         "kedro",
         ".kedro.model:Kedro",
         members="load save",
+        entry_points="register_pipelines create_pipeline",
         signs=r"\bkedro\.pipeline\b \bfind_pipelines\(",
         words="kedro",
     ),
@@ -264,6 +269,8 @@ REGISTRY = Registry(
     _Computing("feature_engine", ".feature_engine:FeatureEngine"),
     _Computing("torch tensorflow", ".training_loops:TrainingLoops", functions="apply_gradients"),
     _Computing("sklearn.datasets seaborn.load_dataset", ".sample_data:SampleData"),
+    _Computing("pycaret autogluon flaml h2o lazypredict", ".automl:AutoML", signs=r"\bh2o\.(?:import|upload)_file"),
+    _Computing("surprise", ".surprise:Surprise"),
     _Computing("scipy", ".scipy:SciPy"),
     _Computing("prophet fbprophet", ".prophet:Prophet"),
     _Computing("xgboost lightgbm catboost", ".boosting:Boosting"),

@@ -13,6 +13,7 @@ from lineage_widget.libraries.core.frames.values import Columnar
 from lineage_widget.libraries.core.learning import holds_data, matrix_of, training
 from lineage_widget.libraries.core.models import Title
 from lineage_widget.libraries.core.session import LibraryModel, Session
+from lineage_widget.libraries.estimators import Batches
 from lineage_widget.model.records import STAR
 
 _DESCENT = re.compile(r"torch\.optim\.\w+\(\)\.step|.*\.(?:backward|apply_gradients|minimize|gradient)")
@@ -42,6 +43,8 @@ class TrainingLoops(LibraryModel):
             self._library = self._library or ("PyTorch" if path.startswith("torch") else "TensorFlow")
         if self._library and self._fed and not self._is_made:
             self._make()
+        if name == "from_tensor_slices" and self.session.texts.ops_behind(given := call.first):
+            return Batches(self.session, *(given[:3] if isinstance(given, tuple) else [given]))
         return NOT_MODELLED
 
     def _feed(self, given: Value, depth: int = 0) -> None:

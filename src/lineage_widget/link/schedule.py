@@ -54,7 +54,8 @@ def bind_units(
     for task in tasks.all:
         assert task.result
         step = task.result.bound_step()
-        bound.steps[task.unit].append(step if columns.is_spelt(task, task.result) else respell(step, spellings))
+        is_spelt = columns.is_spelt(task, task.result, spellings)
+        bound.steps[task.unit].append(step if is_spelt else respell(step, spellings))
         bound.warnings[task.unit] += task.warnings
     doubtful = ((task.unit, own) for task in tasks.all if (own := task.result) and (own.findings or own.reached))
     for unit, results in group_by_key(doubtful).items():

@@ -1,7 +1,7 @@
 """The columns of each table: those declared, with those that the writes bound so far give it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from operator import attrgetter
@@ -76,11 +76,14 @@ class TableColumns:
         columns = (details.get(column_key(name, twins)) or self._column(name) for name in dict.fromkeys(chain(*lists)))
         return _distinct(columns, twins), bool(whole)
 
-    def is_spelt(self, task: Task, result: Result) -> bool:
+    def is_spelt(self, task: Task, result: Result, spellings: Callable[[str], Mapping[str, str]]) -> bool:
         """Whether it is certain that the write has its tables' own spelling of each column."""
-        if result.unlisted or any(self.scanned(task.unit, at).writers is not None for at in task.scans):
+        if any(self.scanned(task.unit, at).writers is not None for at in task.scans):
             return False
-        return not task.ends.target or self.view(task.ends.target).table.names == result.names
+        target, names = task.ends.target, [*result.unlisted]
+        if target and self.view(target).table.names != result.names:
+            names += ((target, name) for name in result.names)
+        return all(spellings(table).get(name.lower(), name) == name for table, name in names)
 
     def declare(self) -> None:
         """Give each table's declaration all of its columns: declared, written, or merely used."""

@@ -42,6 +42,8 @@ class Graph:
         self.sources = tuple(sources)
         self._columns: dict[str, dict[str, Column]] = {}
         self._twins: dict[str, frozenset[str]] = {}
+        #: The `*` edges into or out of a node, each with the names that it leaves out.
+        self._stars: dict[tuple[bool, str], list[tuple[ColumnEdge, frozenset[str]]]] = {}
 
     def indexed(self) -> "Graph":
         """The same graph, whose first query need not build the indexes of nodes."""
@@ -123,7 +125,10 @@ class Graph:
         if key in self.twins(node):
             found = [edge for edge in found if column == (edge.target_column if index.into else edge.source_column)]
         if key != STAR and STAR in edges:
-            found += [self._star_as_column(edge, column) for edge in edges[STAR] if key not in edge.excluded]
+            if (index.into, node) not in self._stars:
+                self._stars[index.into, node] = [(edge, frozenset(edge.excluded)) for edge in edges[STAR]]
+            stars = self._stars[index.into, node]
+            found += [self._star_as_column(edge, column) for edge, excluded in stars if key not in excluded]
         return found
 
     def _star_as_column(self, edge: ColumnEdge, name: str) -> ColumnEdge:

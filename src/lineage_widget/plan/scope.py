@@ -178,7 +178,7 @@ class Scope(Struct):
         if (shape.families and family_of(name, shape.families)) or not (found := shape.find_unlisted(name)):
             return None
         self._seen_in_input.add(key)
-        value = self.pick(name, self._shown_among(found) or found) if found[1:] else found[0]
+        value = self.pick(name, self._shown_among(name, found) or found) if found[1:] else found[0]
         return replace(value)  # Formulas tell the uses of such a column apart by their `id`.
 
     def _value(self, ref: Ref) -> Value:
@@ -218,14 +218,16 @@ class Scope(Struct):
                 return alias, 1
             if len(parts) == 1 and (found := find_in_family(relation, name) or find_unlisted(relation, name)):
                 self._seen_in_input.add(keys[0])
-                return self.pick(name, self._shown_among(found) or found), 1
+                return self.pick(name, self._shown_among(name, found) or found), 1
         return self._find_elsewhere(relations, parts, keys, alias)
 
-    def _shown_among(self, candidates: Sequence[Value]) -> list[Value]:
+    def _shown_among(self, name: str, candidates: Sequence[Value]) -> list[Value]:
         """A database rejects a bare name that two tables have. So where one is sure to have it, the others do not."""
         if len(candidates) == 1 or self.is_shown is None or self.case_sensitive:
             return []
-        return [value for value in candidates if value.inputs and all(map(self.is_shown, value.inputs))]
+        # Of a pivot's columns, those that feed it say nothing.
+        copies = (value for value in candidates if {column.lower() for _, column in value.inputs} == {name.lower()})
+        return [value for value in copies if all(map(self.is_shown, value.inputs))]
 
     def _means_alias(self, key: str, alias: Value, copying: bool) -> bool:
         # In `SELECT id AS code, code AS legacy_code`, a copy of a copy would be pointless: `code` is the table's.

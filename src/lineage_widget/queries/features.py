@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -17,6 +17,11 @@ from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.lookup import Target, only_match, place_key
 from lineage_widget.queries.trace import value_edges
 
+_NO_MODEL = (
+    "No model was found that learns from a table or file. A fit on made-up numbers makes none, and gaps() lists the "
+    "calls that were not understood."
+)
+
 
 class Feature(Struct, frozen=True, gc=False):
     """One column where a model's feature or label starts. `*` stands for the columns that nothing lists."""
@@ -29,6 +34,7 @@ class Feature(Struct, frozen=True, gc=False):
     column: str | None
     #: A column where the label starts also feeds this feature.
     leaks: bool
+    findings: ClassVar = ("leaks",)
 
 
 class _Place(NamedTuple):
@@ -50,6 +56,7 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
     inputs = cache(lambda place: list(dict.fromkeys(_inputs(graph, place))))
     is_start = cache(lambda place: _is_start(graph, place, inputs(place)))
     for node in models if model is None else [graph.nodes[_find_model(models, model)]]:
+        first = len(rows)
         labels = {own.name: own.properties[LABEL] for own in node.columns if LABEL in own.properties}
         names = [own.name for own in node.columns if own.name != PREDICTION and own.name != STAR]
         names += [STAR] * bool(graph.column_edges_into(node.id, STAR))
@@ -67,8 +74,13 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
                 for own in found or [(None, None)] * is_hidden
             )
             notes += (_star_note(node, own) for own in starts[name] if own.column == STAR and own.excluded)
+        if names and not any(row.use == "feature" for row in rows[first:]):
+            notes.append(
+                f"The features of {node.name} come from no table or file, but from constants or made-up numbers."
+            )
         passed += [Target(node.id, PREDICTION), *(Target(*own[:2]) for walk in walks.values() for own in walk)]
         untrained += [] if graph.steps_writing(node.id) else [_untrained(node)]
+    notes += [] if models else [_NO_MODEL]
     return Traced(Feature, rows, dict.fromkeys(notes), graph, [*gaps_at(graph, passed, "upstream"), *untrained])
 
 

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_widget.model.gaps import ROWS, Extent, Site, whole_nodes
+from lineage_widget.model.gaps import ROWS, WHOLE, Extent, Site, whole_nodes
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import OBSERVED, Diagnostic, Edge
@@ -38,19 +38,24 @@ def is_gap(warning: Diagnostic) -> bool:
 
 
 @per_graph
-def _sites(graph: Graph) -> Mapping[tuple[Way, str], list[_Placed]]:
-    def placed() -> Iterator[tuple[tuple[Way, str], _Placed]]:
+def _sites(graph: Graph) -> Mapping[tuple[Way, str, str | None], list[_Placed]]:
+    """Each is there under its column, and under None with all of its node's."""
+
+    def placed() -> Iterator[tuple[tuple[Way, str, str | None], _Placed]]:
         for position, warning in enumerate(graph.warnings):
             extent = warning.extent or Extent()
             sides: Mapping[Way, tuple[Site, ...]] = {"upstream": extent.targets, "downstream": extent.sources}
             for way, sites in sides.items():
-                yield from (((way, site.node), _Placed(site, extent.columns_only, position)) for site in sites)
+                for own in (_Placed(site, extent.columns_only, position) for site in sites):
+                    yield from (((way, own.site.node, column), own) for column in (own.site.column, None))
 
     return group_by_key(placed())
 
 
 def _positions_at(graph: Graph, place: Target, way: Way) -> Iterator[int]:
-    for site, columns_only, position in _sites(graph).get((way, place.node), ()):
+    columns = [None] if place.column in (None, WHOLE) else [place.column and place.column.lower(), WHOLE]
+    sites = _sites(graph)
+    for site, columns_only, position in (own for key in columns for own in sites.get((way, place.node, key), ())):
         if not columns_only if place.column is None else site.covers(place.column.lower()):
             yield position
 

@@ -117,7 +117,7 @@ class Rows(Sequence[R]):
         shown = Rows(self._type, self._in_shown_order()._records[:most])
         fields = filled_fields(shown)
         for record in shown:
-            cells = ((field, as_text(getattr(record, field))) for field in fields)
+            cells = ((field, _plain_text(record, field)) for field in fields)
             lines.append(truncate("  " + ", ".join(f"{field}={text}" for field, text in cells if text), width))
         return "\n".join(lines + ["  ..."] * (len(self) > most) + [truncate(note) for note in first_notes(self)])
 
@@ -295,10 +295,16 @@ def own_notes(rows: Rows[Any]) -> list[str]:
     return [note for note in rows.notes if note not in said]
 
 
+def _findings(kind: type) -> Sequence[str]:
+    """The fields of which "no" is an answer too, so that they are always shown."""
+    return getattr(kind, "findings", ())
+
+
 def filled_fields(rows: Rows[Any]) -> list[str]:
     """The fields worth a column on screen: those that some record fills."""
     shown = (field for field in rows._fields if field not in _UNSHOWN.get(rows._type, ()))
-    return [field for field in shown if not rows or any(as_text(getattr(record, field)) for record in rows)]
+    is_finding = _findings(rows._type).__contains__
+    return [own for own in shown if not rows or is_finding(own) or any(as_text(getattr(row, own)) for row in rows)]
 
 
 def as_data(value: Any) -> Any:
@@ -332,7 +338,11 @@ def field_text(record: Struct, field: str) -> str:
     value = getattr(record, field)
     if field == "path":
         return " → ".join(value)
-    return f"{value:.1%}" if isinstance(value, float) else as_text(value)
+    return f"{value:.1%}" if isinstance(value, float) else _plain_text(record, field)
+
+
+def _plain_text(record: Struct, field: str) -> str:
+    return as_text(getattr(record, field)) or ("no" if field in _findings(type(record)) else "")
 
 
 def count_phrase(number: int, noun: str) -> str:

@@ -10,6 +10,7 @@ from msgspec import MsgspecError, msgpack
 from msgspec.structs import replace
 
 from lineage_widget.inputs.file import ProjectIndex, project_indexes
+from lineage_widget.inputs.stores import Folder
 from lineage_widget.link.packing import unpack
 from lineage_widget.plan.unit import Piece, Unit
 from lineage_widget.reading import cached
@@ -24,6 +25,8 @@ from lineage_widget.runtime.workers import WorkQueue
 WORK_SECONDS = 1.5
 #: With this many files to read there is no need to time the first ones.
 _PLAINLY_MANY = 1000
+#: A large file counts once more for each stretch of this size, but only so often, since it may be data.
+_USUAL_BYTES, _MOST_WEIGHT = 20_000, 8
 _READINGS = msgpack.Decoder(Reading)
 
 
@@ -102,10 +105,11 @@ class _Batch:
     def _read(self, queue: WorkQueue[int], bar: Progress) -> None:
         """Workers join in once the queue looks long."""
         total, start = len(queue.pending), 0.0
+        is_long = total >= _PLAINLY_MANY or sum(map(self._weight, queue.pending)) >= _PLAINLY_MANY
         while queue:
             left, seconds = len(queue.pending), time.monotonic() - start if start else 0
             seconds_left = seconds / max(total - 1 - left, 1) * left
-            if total >= _PLAINLY_MANY or (seconds > WORK_SECONDS / 10 and left > 1 and seconds_left > WORK_SECONDS):
+            if is_long or (seconds > WORK_SECONDS / 10 and left > 1 and seconds_left > WORK_SECONDS):
                 queue.start()
             position, answer = queue.take()
             reading, indexes = answer or (read(self.files, self.jobs[position]), {})
@@ -116,6 +120,11 @@ class _Batch:
             self._accept(position, reading)
             start = start or time.monotonic()  # The first pays for imports, so it says nothing of the pace.
             bar.show(len(self.found))
+
+    def _weight(self, position: int) -> int:
+        job, store = self.jobs[position], self.files.store
+        size = store.size(job.path) if isinstance(job, Job) and isinstance(store, Folder) else 0
+        return min(1 + size // _USUAL_BYTES, _MOST_WEIGHT)
 
     def _accept(self, position: int, reading: Reading | None) -> None:
         """A fresh Unit is unpacked as a cached one is, so that a warm load cannot differ from a cold one."""

@@ -10,7 +10,7 @@ def rare_collections() -> Iterator[None]:
     """Raise the collector's thresholds. It cannot be switched off, since syntax trees are cycles that only it frees."""
     before = gc.get_threshold()
     if before[0]:
-        gc.set_threshold(5000, 100, 1000)
+        gc.set_threshold(50_000, 20, 1000)
     try:
         yield
     finally:

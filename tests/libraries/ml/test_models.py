@@ -68,3 +68,36 @@ def test_a_loop_over_a_slice_of_unlisted_columns_is_a_gap_and_no_leak(tmp_path):
     rows = lw.load(tmp_path).features()
     assert [(row.column, row.leaks) for row in rows] == [("*", False), ("y", False)]
     assert any("by their positions" in gap.message for gap in rows.gaps)
+
+
+def test_a_wide_search_of_settings_stays_within_the_steps(tmp_path):
+    code = """
+for i in range(40):
+    for j in range(40):
+        a, b, c, d = train_test_split(X, y, random_state=j)
+        a, b = StandardScaler().fit_transform(a), StandardScaler().fit_transform(b)
+        m = Ridge(alpha=i * j, tol=0.1, max_iter=100, fit_intercept=True, solver="auto").fit(a, c)
+        error = np.sqrt(np.mean((m.predict(b) - d) ** 2)) + np.sqrt(np.mean((m.predict(a) - c) ** 2))
+        spread = np.std(m.predict(b) - d) / np.std(m.predict(a) - c) + np.abs(m.predict(b) - d).max()
+"""
+    (tmp_path / "main.py").write_text(START + code)
+    lineage = lw.load(tmp_path)
+    assert (described(lineage), list(lineage.warnings())) == ({"m: a b -> y"}, [])
+
+
+@pytest.mark.parametrize(
+    ("fit", "note"),
+    [("df.assign(t=range(len(df)))[['t']], y", "come from no table"), ("np.eye(2), [0, 1]", "No model was found")],
+)
+def test_made_up_features_have_a_note(tmp_path, fit, note):
+    (tmp_path / "main.py").write_text(f"{START}Ridge().fit({fit})")
+    rows = lw.load(tmp_path).features()
+    assert [row for row in rows if row.use == "feature"] == []
+    assert note in rows.notes[0]
+
+
+def test_the_table_says_that_nothing_leaks(tmp_path):
+    (tmp_path / "main.py").write_text(START + "Ridge().fit(X, y)")
+    rows = lw.load(tmp_path).features()
+    assert "column=a, leaks=no" in str(rows)
+    assert ">leaks<" in rows._repr_html_()

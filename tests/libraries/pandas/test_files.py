@@ -166,3 +166,12 @@ def test_spark_takes_a_header_if_told_to(load, reader, names):
 def test_a_column_that_is_read_before_a_merge_belongs_to_that_side(load, before, merge, sources):
     code = f"import pandas as pd\na, b = pd.read_csv('a.csv'), pd.read_csv('b.csv')\n{before}\n{merge}[['x']].to_csv('o.csv', index=False)"
     assert {edge.source for edge in load(code).column_edges()} == {f"file:{name}.csv" for name in sources}
+
+
+def test_installing_pyarrow_refreshes_a_cached_reading(tmp_path, monkeypatch):
+    pd.DataFrame({"n": [1.5]}).to_parquet(tmp_path / "i.parquet")
+    (tmp_path / "job.py").write_text('import pandas as pd\npd.read_parquet("i.parquet").to_csv("o.csv")')
+    with monkeypatch.context() as lacking:
+        lacking.setattr("lineage_widget.inputs.file.find_spec", lambda name: None)
+        assert edges(lw.load(tmp_path)) == {("*", "*")}
+    assert edges(lw.load(tmp_path)) == {("n", "n")}

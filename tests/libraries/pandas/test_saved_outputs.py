@@ -94,3 +94,18 @@ def test_an_output_that_is_not_the_whole_header_tells_nothing(load, read, shown)
 
 def test_the_code_tells_of_spaces_that_a_table_does_not_show(load):
     assert sources(load, READ, ("df.head()", result(FRAME)), "df.drop(columns=['y ']).to_csv('o.csv')") == {"a <b", "s"}
+
+
+@pytest.mark.parametrize(
+    ("features", "is_complete"),
+    [("df[['s']]", True), ("df.drop(columns='y')", False), ("df.iloc[:, 1:2]; df['s']", False)],
+)
+def test_an_answer_that_only_an_output_vouches_for_is_not_complete(load, features, is_complete):
+    fit = f"from sklearn.svm import SVC\nX = {features}\nSVC().fit(X, df['y'])"
+    saved = [
+        {"cell_type": "code", "source": text, "outputs": outputs, "execution_count": count}
+        for count, (text, outputs) in enumerate([(READ, []), ("df.head()", result(FRAME)), (fit, [])])
+    ]
+    rows = load({"n.ipynb": json.dumps({"cells": saved, "metadata": {}, "nbformat": 4})}).features()
+    assert "s" in {row.column for row in rows}
+    assert rows.complete is is_complete

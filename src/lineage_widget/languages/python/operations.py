@@ -91,6 +91,10 @@ class Operations:
         return -value if symbol == "-" and isinstance(value, int | float) else computed_from(value)
 
     def binary(self, symbol: str, left: Value, right: Value) -> Value:
+        if symbol in ("&", "|") and any(side is (symbol == "|") for side in (left, right)):
+            sides = (side.result_kind == "value" if isinstance(side, Model) else True for side in (left, right))
+            if all(sides) and not any(isinstance(side, int) and not isinstance(side, bool) for side in (left, right)):
+                return symbol == "|"  # `False & test` is settled, as `False and test` is.
         for operand, other, reflected in ((left, right, False), (right, left, True)):
             if isinstance(operand, Model):
                 self.limits.spend_on(other)

@@ -6,7 +6,7 @@ import io
 import lzma
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from itertools import islice
@@ -16,7 +16,9 @@ from lineage_widget.inputs.text import decode, whole_characters
 from lineage_widget.inputs.workbooks import as_workbook, open_workbook
 from lineage_widget.inputs.zips import Zip
 from lineage_widget.libraries.core.session import Session
+from lineage_widget.libraries.core.steps import GAP_CODE
 from lineage_widget.libraries.core.terms import Kind
+from lineage_widget.model.gaps import WHOLE, Extent, Site
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration
@@ -104,6 +106,18 @@ def saved_columns(session: Session, name: Name) -> dict[str, str]:
     running = session.steps.state.stack[-1]
     shown = session.host.project.columns_shown(running.place.file, running.place.cell, running.line)
     return {} if any(map(_VALUE.fullmatch, shown)) or _is_written(session, name) else dict(shown)
+
+
+def rely_on_saved(session: Session, name: Name, columns: Sequence[str]) -> None:
+    """An output tells of the file as it was then. That is a gap of the columns that only the output vouches for."""
+    if not (columns and (held := session.steps.on_use.get(name))):
+        return
+    blind = session.host.project.taken_blindly(session.steps.state.stack[-1].place.file, columns)
+    others = Site(name.id, WHOLE, tuple(sorted(map(str.lower, columns))))
+    extent = Extent(tuple(Site(name.id, own.lower()) for own in blind), (others,), columns_only=True)
+    message = f"The columns of {name.id} are taken from a saved output, and the file may have others by now."
+    remedy = "Put the file, or just its header, beside the notebook."
+    held.warn(GAP_CODE, message, session.steps.at(), "saved output", extent=extent, remedy=remedy)
 
 
 def parquet_schema(session: Session, path: str, name: Name) -> dict[str, str] | None:

@@ -94,6 +94,9 @@ class ProjectFiles(Protocol):
 
     def has_package(self, name: str) -> bool: ...
 
+    def taken_blindly(self, path: str, names: Sequence[str]) -> Sequence[str]:
+        """Those of a table's columns that the notebook may take without naming them."""
+
     def packed(self, path: str) -> bytes:
         """The bytes of a workbook or an archive. A large one is cut short."""
 

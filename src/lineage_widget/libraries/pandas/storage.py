@@ -9,6 +9,7 @@ from lineage_widget.libraries.core.data_files import (
     declare_columns,
     kind_named,
     parquet_schema,
+    rely_on_saved,
     saved_columns,
     sheet_header,
 )
@@ -51,6 +52,7 @@ def _header(session: Session, function: str, path: Value, call: Call) -> dict[st
         return {own: kind_named(kind) for own, kind in types.items()}
     shown = _shown(session, name, call)
     if (cells := _header_row(session, function, text, name, call)) is None:
+        rely_on_saved(session, name, [*shown])
         return {own: kind_named(kind) for own, kind in shown.items()} or None
     seen, names = Counter[str](), []
     for at, cell in enumerate(cells):

@@ -7,6 +7,7 @@ from lineage_widget.libraries.core.data_files import (
     declare_columns,
     kind_named,
     parquet_schema,
+    rely_on_saved,
     saved_columns,
     sheet_header,
 )
@@ -53,7 +54,8 @@ def _header(session: Session, function: str, call: Call) -> dict[str, Kind] | No
         return None
     cells = csv_header(session, text, name, separator, skipped)
     if not cells and _RESHAPING.isdisjoint(given):
-        return dict.fromkeys(saved_columns(session, name), "") or None
+        rely_on_saved(session, name, shown := [*saved_columns(session, name)])
+        return dict.fromkeys(shown, "") or None
     if not cells or len(set(cells)) < len(cells):
         return None
     names = [cell or f"Unnamed: {at}" for at, cell in enumerate(cells)]

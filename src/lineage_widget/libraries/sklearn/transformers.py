@@ -91,8 +91,13 @@ class Transformer(Estimator):
             function, more = self.given.get(0, "func"), self.given.kwargs.get("kw_args")
             call = Call([features], more if isinstance(more, dict) else {})
             return features if function is None else self.session.python.calls.call(function, call)
-        sheet = matrix_of(self.session, features)
-        sheet = self._some(sheet) if self.has_columns else self._changed(sheet)
+        session, given = self.session, matrix_of(self.session, features)
+        if self.has_columns:
+            sheet = self._some(given)
+        elif self.how == "own":  # Each of a list of pipelines mostly starts by scaling the same columns.
+            sheet = session.traces.remembered((given, self.kind, session.steps.here()), lambda: self._changed(given))
+        else:
+            sheet = self._changed(given)
         if self.gives_frames:
             return DataFrame.of(sheet)
         is_flat = features.is_flat if isinstance(features, Columnar) else not isinstance(features, Stream)

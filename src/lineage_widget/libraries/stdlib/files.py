@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from typing import Any, cast
 
 from lineage_widget.languages.python.contents import path_in
+from lineage_widget.languages.python.provenance import ROWS
 from lineage_widget.languages.python.texts import keeping_placeholders
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.host import Buffer, File
@@ -37,7 +39,8 @@ class Files(ComputingModel):
         if path in ("csv.writer", "csv.DictWriter") and isinstance(first, File | Buffer):
             return first
         if path in ("csv.reader", "csv.DictReader") and isinstance(first, File):
-            return session.host.read(first.path)
+            rows = session.host.read(first.path)
+            return replace(rows, column=ROWS) if path.endswith("DictReader") and isinstance(rows, Unknown) else rows
         if path == "pickle.dump" and isinstance(file := call.get(1), File):
             return file.method("write", Call([first]))
         if _COPIES.fullmatch(path):

@@ -16,7 +16,7 @@ from lineage_widget.platforms.notebook_names import display_name, notebooks_call
 from lineage_widget.platforms.registry import PLATFORMS
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.formats import Notebook, parse_notebook, plain_jupyter
-from lineage_widget.readers.notebooks.saved_outputs import columns_shown
+from lineage_widget.readers.notebooks.saved_outputs import columns_shown, taken_blindly
 
 _SETTINGS = (".sql", ".yml", ".yaml", ".json")
 _LARGEST_SETTINGS = 1 << 20
@@ -179,6 +179,10 @@ class NotebookProject:
     def columns_shown(self, path: str, cell: int, line: int) -> Mapping[str, str]:
         notebook = self._notebooks.get(path)
         return columns_shown(notebook.cells, notebook.saved, cell, line) if notebook and notebook.saved else {}
+
+    def taken_blindly(self, path: str, names: Sequence[str]) -> Sequence[str]:
+        notebook = self._notebooks.get(path)
+        return taken_blindly(notebook.cells, names) if notebook else names
 
     def variables(self, library: str) -> Mapping[str, object]:
         return next(filter(None, (platform.variables(self.file, library) for platform in PLATFORMS)), {})

@@ -23,6 +23,7 @@ _NAMES = re.compile(r"\.columns(?:\.values)?(?:\.to_?list\(\))?")
 _HEADING = re.compile(r'class="dataframe">\s*<thead>(.*?)</thead>', re.DOTALL)
 _INFO = re.compile(r"^Data columns \(total (.*?)^dtypes: ", re.DOTALL | re.MULTILINE)
 _INDEX = re.compile(r"^Index\(\[.*?\],\s+dtype=", re.DOTALL | re.MULTILINE)
+_BY_POSITION = re.compile(r"\[[^\]\[\n]*: *,|\.(?:columns|nth)[\[(]|\.columns *=[^=]")
 _INFO_LINE = re.compile(r"(.+?) +\d+ non-null +(\S.*?) *")
 
 
@@ -56,6 +57,16 @@ def columns_shown(cells: Sequence[Cell], saved: Sequence[Any], number: int, line
                 max(old, new, key=len): kind or held for (old, held), (new, kind) in zip(before, columns, strict=True)
             }
     return found
+
+
+def taken_blindly(cells: Sequence[Cell], names: Sequence[str]) -> list[str]:
+    """Of the columns that an output shows, those that the code may take by position or as "all the others".
+
+    What it takes by name is right whatever the file has by now. Where it names each, any use may be of them all.
+    """
+    code = "\n".join(cell.text for cell in cells)
+    unnamed = [name for name in names if not re.search(rf"""['".]{re.escape(name)}(?!\w)""", code)]
+    return unnamed if unnamed and not _BY_POSITION.search(code) else list(names)
 
 
 def _as_spelt(columns: _Columns, code: str) -> _Columns:

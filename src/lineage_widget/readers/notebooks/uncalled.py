@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from lineage_widget.languages.python.values import Call, Function, Place
+from lineage_widget.libraries import registry
 from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.setup import OUTSIDE
 from lineage_widget.model.gaps import Extent, Unread
@@ -30,11 +31,13 @@ class Uncalled:
     called: set[tuple[Place, int]] = field(default_factory=set)
 
     def run_entry_points(self, session: Session, run: _RunStatement) -> None:
-        """Those that need no arguments, in a script that writes nothing by itself."""
+        """Those that need no arguments, in a script that writes nothing by itself or where a library calls them."""
         self.is_script &= not session.steps.has_written()
-        for function in self._idle(session) if self.is_script else ():
+        known = [name for name in self.candidates or () if registry.REGISTRY.claiming("entry_points", name)]
+        for function in self._idle(session) if self.is_script or known else ():
             is_plain = function.scope is session.python.state.stack[0].scope and not function.owner
             is_due = is_plain and not function.was_called and is_entry_point(function.node.args)
+            is_due &= self.is_script or function.name in known
             if is_due and not run(partial(_call_blind, session, function)):
                 return
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from lineage_widget.libraries import registry
 from lineage_widget.readers.notebooks.project import NotebookProject
 from lineage_widget.readers.notebooks.signs import accesses_data, import_statements, imported_words
 from lineage_widget.readers.notebooks.syntax import parse_cell
@@ -41,6 +42,17 @@ def _modules(statement: str) -> Iterator[tuple[str, int]]:
             yield from ((f"{node.module or ''}.{alias.name}".lstrip("."), node.level) for alias in node.names)
 
 
+def _entry_points(texts: Mapping[str, str]) -> set[str]:
+    """The functions that a library calls by name, and that the project itself at most imports."""
+    found = set[str]()
+    for names in (row.entry_points.split() for row in registry.REGISTRY.libraries):
+        defined = (name for name in names if any(f"def {name}(" in text for text in texts.values()))
+        if name := next(defined, ""):
+            is_called = any(text.count(f"{name}(") > text.count(f"def {name}(") for text in texts.values())
+            found.update([] if is_called else [name])
+    return found
+
+
 def unused_functions(
     project: NotebookProject, texts: Mapping[str, str], users: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
@@ -51,15 +63,18 @@ def unused_functions(
     attributes = {word for text in every for word in _ATTRIBUTE.findall(text)}
     imported = {word for text in every for word in imported_words(text)}
     words = cache(lambda path: set(_WORD.findall(texts.get(path, ""))))
-    unused = {}
+    unused, entries = {}, _entry_points(texts) if own_texts else set()
     for path, text in own_texts.items():
         counts = Counter(_WORD.findall(text))
         names = [
             name
             for indent, name in _DEFINITION.findall(text)
-            if counts[name] == 1
-            and name not in (attributes if indent else imported)
-            and not any(name in words(user) for user in users[path] if user != path)
+            if name in entries
+            or (
+                counts[name] == 1
+                and name not in (attributes if indent else imported)
+                and not any(name in words(user) for user in users[path] if user != path)
+            )
         ]
         if names:
             unused[path] = names
