@@ -175,3 +175,8 @@ def test_installing_pyarrow_refreshes_a_cached_reading(tmp_path, monkeypatch):
         lacking.setattr("lineage_widget.inputs.file.find_spec", lambda name: None)
         assert edges(lw.load(tmp_path)) == {("*", "*")}
     assert edges(lw.load(tmp_path)) == {("n", "n")}
+
+
+def test_a_csv_file_that_is_no_text_gives_no_columns(load):
+    code = 'import pandas as pd\npd.read_csv("i.csv").to_csv("o.csv")'
+    assert edges(load({"job.py": code, "i.csv": b"id,name\n1,A\0nn\n"})) == {("*", "*")}

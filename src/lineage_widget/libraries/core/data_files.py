@@ -76,10 +76,10 @@ def csv_header(session: Session, path: str, name: Name, delimiter: str, skipped:
     project, is_packed = session.host.project, _PACKED_FILE.search(path) and ".tar." not in path
     if not (found := _locate(session, path, name) if is_packed or _TEXT_FILE.search(path) else None):
         return None
-    text = decode(whole_characters(_unpacked_start(project.packed(found)) if is_packed else project.edge(found)))
-    if text.startswith(_LARGE_FILE_POINTER):
-        return None
-    with suppress(csv.Error, TypeError, ValueError):
+    with suppress(Unreadable, csv.Error, TypeError, ValueError):
+        text = decode(whole_characters(_unpacked_start(project.packed(found)) if is_packed else project.edge(found)))
+        if text.startswith(_LARGE_FILE_POINTER):
+            return None
         lines = islice(io.StringIO(text), skipped, None)
         header = next(filter(None, csv.reader(lines, delimiter=delimiter)), None)
         is_whole = next(lines, None) is not None or len(text) < 10_000
