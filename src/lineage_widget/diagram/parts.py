@@ -172,7 +172,7 @@ class _Builder:
             sources = sorted(by_lane.pop("source", []), reverse=True)[:_MOST_SOURCES]
             return [*sources, *(size for own in by_lane.values() for size in own)]
 
-        groups = self._cut(nodes, sizes)
+        groups = self._cut(nodes, sizes, lambda groups: len(cards(groups, sharings[0])))
         sharing = next((it for it in sharings if _fit(sizes(groups, it))), _SHARING[-1])
         lanes = group_by_key(
             (lane, _Group(group.name or f"other {self._plural(own)}", own, is_named=bool(group.name)))
@@ -182,13 +182,15 @@ class _Builder:
         sources = _pooled([lanes.pop("source")], min(notable + 1, _MOST_SOURCES)) if "source" in lanes else []
         return [*sources, *_pooled(list(lanes.values()), _MOST_CARDS - sum(map(len, sources)))]
 
-    def _cut(self, nodes: Sequence[str], sizes: Callable[[list[_Group]], list[int]]) -> list[_Group]:
+    def _cut(
+        self, nodes: Sequence[str], sizes: Callable[[list[_Group]], list[int]], count: Callable[[list[_Group]], int]
+    ) -> list[_Group]:
         """The outermost parts. One that holds much of the project gives way to its own, if the map has room."""
         groups = self._divided(_Group("", list(nodes)))
         tried: set[_Group] = set()
         while closed := [group for group in groups if group.is_named and group not in tried]:
             group = max(closed, key=lambda group: len(group.nodes))
-            share, is_sparse = len(group.nodes) / len(nodes), len(sizes(groups)) < _SPARSE
+            share, is_sparse = len(group.nodes) / len(nodes), count(groups) < _SPARSE
             if len(group.nodes) <= _UNDIVIDED or not (is_sparse or share > 0.3):
                 break
             tried.add(group)
