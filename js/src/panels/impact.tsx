@@ -18,7 +18,8 @@ export function Impact(props: { app: AppState; affected: Affected[]; idle: Idle[
   const order = (it: Affected) => (it.effect === "rows" ? 100 : 0) + (it.ambiguous ? 10 : 0) + (nodeOf(it)?.final ?? 0);
   const finals = affected.filter((it) => typeof nodeOf(it)?.final === "number").sort((a, b) => order(a) - order(b));
   const hits = new Map<string, Affected[]>();
-  for (const it of finals) append(hits, it.node, it);
+  // Where nothing else is hit, the lists below say the same.
+  for (const it of finals.length < affected.length ? finals : []) append(hits, it.node, it);
   const list = (title: string, keep: (it: Affected) => boolean) => (
     <List title={title} items={ordered.filter(keep)} first={10}>
       {(it) => (

@@ -78,10 +78,10 @@ def _unwrapped(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def tests_in(predicate: str) -> str:
+def without_keys(predicate: str) -> str:
     """A predicate without the parts that only match keys between tables.
 
-    >>> tests_in("o.id = p.order_id AND p.day BETWEEN 1 AND 5 AND (a.x = b.x OR late)")
+    >>> without_keys("o.id = p.order_id AND p.day BETWEEN 1 AND 5 AND (a.x = b.x OR late)")
     'p.day BETWEEN 1 AND 5 AND (a.x = b.x OR late)'
     """
     text = _unwrapped(one_line(predicate))

@@ -19,9 +19,9 @@ from lineage_widget.queries.formula_text import (
     joins_tables,
     one_line,
     outline,
-    tests_in,
     tokens,
     unqualified,
+    without_keys,
 )
 from lineage_widget.queries.gap_sites import gaps_at
 from lineage_widget.queries.indirect import steps_affecting
@@ -209,7 +209,7 @@ def _filters(graph: Graph, route: Route, nodes: Iterable[str]) -> tuple[Filter, 
         for node in nodes
         for bound in _steps(graph, route, node)
         for whole in bound.step.filters
-        if (text := tests_in(whole))
+        if (text := without_keys(whole))
     )
     return tuple(same[0] for same in group_by_key(((own.node, tokens(own.predicate)), own) for own in found).values())
 

@@ -57,7 +57,12 @@ def test_origin_has_the_sources_first_and_then_the_story(show, shop):
     expect(first.get_by_role("button")).to_have_text(["erp.refunds.value", "shop.orders.amount_cents"])
     formulas = ["sum(paid) - max(r.value)", "sum(CASE WHEN status = 'paid' THEN amount END)", "cents / 100.0"]
     expect(page.locator(".hop code")).to_have_text(formulas)
-    folded = ["1 more column, only in conditions", "the same in 12 sales_* tables", "through 3 copies"]
+    folded = [
+        "1 more column, only in conditions",
+        "the same in 12 sales_* tables",
+        "through 3 copies",
+        "Joined on: 1 step",
+    ]
     expect(page.locator(".pane summary")).to_have_text(folded)
     page.get_by_text("through 3 copies").click()
     expect(page.locator("details .hop code")).to_have_text("CAST(amount_cents AS bigint)")
