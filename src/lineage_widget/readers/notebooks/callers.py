@@ -28,9 +28,13 @@ from lineage_widget.readers.notebooks.usage import find_importers, unused_functi
 
 #: A notebook is read at most this many times.
 MOST_RUNS = 300
+#: It is not run again once its runs have taken this many steps, which also bounds the memory that they hold.
+MOST_STEPS_OF_RUNS = 2_000_000
 _CONCERNS_OTHERS = re.compile(r"%run|import|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)")
 _INCLUDE = re.compile(r"^[ \t]*%run[ \t]+(.*)", re.MULTILINE)
 _STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|runMultiple\b")
+#: It names its notebook outright and gives it nothing, so no run is needed to learn that.
+_PLAIN_START = re.compile(r"""notebook\.run\(\s*(["'])([\w ./-]+)\1\s*(?:,\s*\d+\s*)?\)""")
 _TEMPORARY_VIEW = re.compile(r"TempView|TempTable|\bTEMP(?:ORARY)?\s+VIEW|@\w+\.\w*view", re.IGNORECASE)
 _USE = re.compile(r"""(?:^|["';])[ \t]*USE\s|setCurrent[CD]""", re.IGNORECASE | re.MULTILINE)
 _PIPELINE = re.compile(
@@ -118,14 +122,20 @@ def find_callers(file: InputFile, project: NotebookProject | None = None) -> Cal
     callers.imported = sorted(imports)
     sessions = {path: callers.family(callers.roots(path)) for path in callers.includers}
     callers.unused = unused_functions(project, texts, imports | sessions)
-    _follow_runs(project, callers, _starters(file, callers, texts))
+    _follow_runs(project, callers, _starters(file, callers, texts), _plainly_started(project, texts))
     _find_views(project, callers, texts)
     return callers
 
 
+def _plainly_started(project: NotebookProject, texts: Mapping[str, str]) -> list[str]:
+    lines = ((path, line) for path, text in texts.items() if "notebook.run" in text for line in text.split("\n"))
+    named = ((path, name) for path, line in lines for _, name in _PLAIN_START.findall(line.partition("#")[0]))
+    return [target for path, name in named if (target := project.locate(name, path))]
+
+
 def _starters(file: InputFile, callers: Callers, texts: Mapping[str, str]) -> list[str]:
     """The files that start a notebook, themselves or through what they pull in or import."""
-    if not (direct := [path for path, text in texts.items() if holds(_STARTS_NOTEBOOK, text)]):
+    if not (direct := [path for path, text in texts.items() if holds(_STARTS_NOTEBOOK, _PLAIN_START.sub("", text))]):
         return []
     importers = group_by_key((name, path) for path, text in texts.items() for name in imported_words(text))
     users = {path: [*callers.includers.get(path, ()), *importers.get(display_name(file, path), ())] for path in texts}
@@ -141,7 +151,8 @@ def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> li
     def run(setup: Setup) -> Program:
         program = Program(builder, Name("notebook:"), path, project, setup)
         program.run(Code(root, notebook.cells), injects=(notebook.platform or DEFAULT).injects_arguments)
-        if program.report.is_spent:
+        project.steps_taken[path, root] += program.steps_taken
+        if program.report.is_spent or project.steps_taken[path, root] > MOST_STEPS_OF_RUNS:
             project.endless.add(root)
         return program
 
@@ -192,11 +203,23 @@ def _note_sources(callers: Callers, run: Run, sources: Mapping[str, str]) -> Non
     callers.sources.setdefault(run.path, {}).update({label: sources.get(label, "") for label in labels})
 
 
-def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]) -> None:
-    """A notebook that is started with arguments may pass them on, so this goes round until nothing is new."""
+def _starts_alone(project: NotebookProject, path: str, started: list[str]) -> bool:
+    """False for a notebook that only defines functions which start others. Their calls count for whoever makes them."""
+    programs = _dry_run(project, path, path, Setup(project.file.settings.params))
+    is_missed = (warning.code == "missing-notebook" for program in programs for warning in program.builder.warnings)
+    runs = (run for program in programs for run in program.report.runs)
+    return any(run.arguments or run.path not in started for run in runs) or any(is_missed)
+
+
+def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str], started: list[str]) -> None:
+    """A notebook that is started with arguments may pass them on, so this goes round until nothing is new.
+
+    `started` are those that are known to be started without any.
+    """
+    starters = [path for path in starters if path not in callers.includers or _starts_alone(project, path, started)]
     runs: dict[tuple[str, str, str], list[Run]] = {}
     for _ in range(6):
-        found: dict[str, list[dict[str, Any]]] = {}
+        found: dict[str, list[dict[str, Any]]] = {target: [{}] for target in started}
         for path in starters:
             for root in callers.roots(path) or [path]:
                 for setup in setups(project, root, callers)[:MOST_RUNS]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from lineage_widget.languages import scala
 from lineage_widget.languages.budget import BudgetExceeded
+from lineage_widget.languages.python import limits
 from lineage_widget.languages.python.contents import SCALARS
 from lineage_widget.languages.python.state import Activation
 from lineage_widget.languages.python.values import Call, Function, Instance, Native, Place, Scope, Unknown, Value
@@ -101,6 +102,10 @@ class Program:
             self._steps.finish()
             self.control.finish(*self._start, self.report.runs)
         self.report.views, self.report.is_spent = list(catalog.views), self._state.limits.run.is_spent
+
+    @property
+    def steps_taken(self) -> int:
+        return limits.MOST_STEPS_IN_ALL - self._state.limits.run.left
 
     def borrow(self, code: Code) -> None:
         """Take the temporary views of another file of the same pipeline, and nothing else."""

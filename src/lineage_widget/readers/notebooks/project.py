@@ -3,6 +3,7 @@
 import posixpath
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -70,6 +71,8 @@ class NotebookProject:
         self._modules: dict[tuple[str, int, str], Code | None] = {}
         #: The notebooks of which one run has used up all its steps. They are not run again in other ways.
         self.endless: set[str] = set()
+        #: For a notebook and one that leads to it, the steps of all runs that have looked for what it starts.
+        self.steps_taken = Counter[tuple[str, str]]()
 
     @property
     def index(self) -> dict[str, list[str]]:

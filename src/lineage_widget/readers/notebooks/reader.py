@@ -25,7 +25,7 @@ from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
 from lineage_widget.platforms.notebook_names import describe_notebook, notebook_name
 from lineage_widget.platforms.platform import Platform, Store
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
-from lineage_widget.readers.notebooks.callers import MOST_RUNS, Callers, find_callers, setups
+from lineage_widget.readers.notebooks.callers import MOST_RUNS, MOST_STEPS_OF_RUNS, Callers, find_callers, setups
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.control_runs import run_with_rows
 from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
@@ -150,6 +150,9 @@ class NotebookReader:
             programs += run_with_rows(unit, setup, run)
             if programs[-1].report.is_spent and runs[number:]:
                 unit.warn("step-limit", "One run takes so many steps that the other ways to run it are not read.")
+                break
+            if sum(program.steps_taken for program in programs) > MOST_STEPS_OF_RUNS and runs[number:]:
+                unit.warn("step-limit", f"Its runs take so many steps that only {number} of {len(runs)} are read.")
                 break
         return programs
 

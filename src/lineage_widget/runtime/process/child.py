@@ -3,13 +3,23 @@
 import os
 import site
 import sys
+import threading
+import time
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 
 
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop this process, and a closed pipe is noticed only between two jobs."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 def main() -> None:
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     count = int(sys.argv[1])
     path, (module, function, *arguments) = sys.argv[2 : 2 + count], sys.argv[2 + count :]
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
