@@ -1,7 +1,8 @@
 """What each ML model learns from: where its features and labels start, and whether a label leaks into a feature."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.gaps import whole_nodes
 from lineage_widget.model.graph import Graph
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.ml import LABEL, PREDICTION
 from lineage_widget.model.records import STAR, ColumnEdge, Diagnostic, Node
 from lineage_widget.model.traversal import breadth_first
@@ -17,6 +19,7 @@ from lineage_widget.queries.gaps import Traced
 from lineage_widget.queries.lookup import Target, only_match, place_key
 from lineage_widget.queries.trace import value_edges
 
+_OF_LABELS = re.compile(r"(?:label|target|outcome|(?<![a-z])y(?![a-z]))[^/]*$", re.IGNORECASE)
 _NO_MODEL = (
     "No model was found that learns from a table or file. A fit on made-up numbers makes none, and gaps() lists the "
     "calls that were not understood."
@@ -53,7 +56,7 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
     models = [node for node in graph.nodes.values() if node.kind == "ml-model"]
     rows, notes, passed, untrained = list[Feature](), list[str](), list[Target](), list[Diagnostic]()
     # Features and models mostly share their columns.
-    inputs = cache(lambda place: list(dict.fromkeys(_inputs(graph, place))))
+    inputs = cache(lambda place: list(dict.fromkeys(_sources(_edges(graph, place), place))))
     is_start = cache(lambda place: _is_start(graph, place, inputs(place)))
     for node in models if model is None else [graph.nodes[_find_model(models, model)]]:
         first = len(rows)
@@ -67,7 +70,11 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
             is_sure = name not in labels and not has_gap(graph, Target(node.id, name), "upstream")
             leaks = name not in labels and _leaks(name, starts[name], of_label, is_sure)
             use: Literal["feature", "label"] = "label" if name in labels else "feature"
-            found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in starts[name]})
+            places = starts[name]
+            if name in labels:
+                places = list(filter(is_start, _walk(graph, _Place(node.id, name), partial(_likeliest_inputs, graph))))
+                notes += _rivals_note(node, labels[name], [own for own in starts[name] if own not in places])
+            found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in places})
             is_hidden = not found and not is_sure
             rows += (
                 Feature(node.id, labels.get(name, name), use, *own, leaks)
@@ -109,8 +116,16 @@ def _edges(graph: Graph, place: _Place) -> list[ColumnEdge]:
     return [edge for edge in edges if edge.target_column.lower() not in place.excluded]
 
 
-def _inputs(graph: Graph, place: _Place) -> Iterator[_Place]:
-    for edge in _edges(graph, place):
+def _likeliest_inputs(graph: Graph, place: _Place) -> list[_Place]:
+    """Of joined tables that may each hold a label, one that is named for labels, or else the one that the rest join."""
+    edges = _edges(graph, place)
+    rivals = group_by_key((edge.source_column, edge.source) for edge in edges if edge.ambiguous)
+    best = {column: next(filter(_OF_LABELS.search, nodes), nodes[0]) for column, nodes in rivals.items()}
+    return list(_sources([own for own in edges if not own.ambiguous or best[own.source_column] == own.source], place))
+
+
+def _sources(edges: Iterable[ColumnEdge], place: _Place) -> Iterator[_Place]:
+    for edge in edges:
         kept = place.excluded if edge.target_column == STAR else frozenset()
         yield _Place(
             edge.source, edge.source_column, kept.union(edge.excluded) if edge.source_column == STAR else frozenset()
@@ -137,6 +152,11 @@ def _is_start(graph: Graph, place: _Place, inputs: Sequence[_Place]) -> bool:
 
 def _star_note(model: Node, place: _Place) -> str:
     return f"In {model.name}, * of {place.node} stands for its columns other than {', '.join(sorted(place.excluded))}."
+
+
+def _rivals_note(model: Node, label: str, others: Sequence[_Place]) -> list[str]:
+    tables = ", ".join(sorted({own.node for own in others}))
+    return [f"Which table holds the label {label} of {model.name} is a guess. It may also be {tables}."] * bool(others)
 
 
 def _untrained(model: Node) -> Diagnostic:

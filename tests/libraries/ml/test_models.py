@@ -101,3 +101,17 @@ def test_the_table_says_that_nothing_leaks(tmp_path):
     rows = lw.load(tmp_path).features()
     assert "column=a, leaks=no" in str(rows)
     assert ">leaks<" in rows._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("other", "holder", "rival"), [("shops", "sales", "shops"), ("train_labels", "train_labels", "sales")]
+)
+def test_a_label_that_either_joined_file_may_hold_is_a_guess(tmp_path, other, holder, rival):
+    code = (
+        f"o = pd.read_csv('{other}.csv')\nt = pd.read_csv('sales.csv').merge(o, on='k')\nRidge().fit(t[['k']], t.sold)"
+    )
+    (tmp_path / "main.py").write_text(START + code)
+    rows = lw.load(tmp_path).features()
+    assert [row.node for row in rows if row.use == "label"] == [f"file:{holder}.csv"]
+    assert not rows.complete
+    assert any(note.endswith(f"It may also be file:{rival}.csv.") for note in rows.notes)

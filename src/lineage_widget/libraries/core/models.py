@@ -157,7 +157,10 @@ class Models:
             held = [place for own in same for place in places[id(own)]]
             for own in same:
                 self._builder.plan[own.scan] = Scan(name)
-            trainings = {(own.at, self._inputs(own.op) if same[1:] else own.op): own for own in _trainings(same)}
+            rivals = group_by_key((own.at, own.op) for own in _trainings(same))
+            trainings = {
+                (own.at, self._inputs(own.op, rivals[own.at]) if same[1:] else own.op): own for own in _trainings(same)
+            }
             is_used = not held and self._is_used(same)
             if mine := [own for own in trainings.values() if own.is_own or is_used or any(one.is_own for one in held)]:
                 writes += self._writes(name, same[0].kind, mine)
@@ -172,7 +175,10 @@ class Models:
         used = Reach(tuple(self._builder.plan)).used([write.op for write in self._builder.writes])
         return not {own.scan for own in same}.isdisjoint(used)
 
-    def _inputs(self, op: int) -> Hashable:
+    def _inputs(self, op: int, rivals: Sequence[int]) -> Hashable:
+        """What tells these rows from those of the rivals, where they take other columns."""
+        if all(rival == op for rival in rivals):
+            return op
         if (operator := self._builder.plan[op]) not in self._inputs_of:
             self._inputs_of[operator] = op
             with suppress(BudgetExceeded):
@@ -185,8 +191,9 @@ class Models:
         taken = Counter(name.id.lower() for name in set(names.values()))
         trained = (own for own in self._fitted if own.trainings)
         for namesakes in group_by_key((own.title.lower(), own) for own in trained).values():
+            rivals = group_by_key((own.kind, own.trainings[0].op) for own in namesakes)
             keys = (
-                (own.kind, (namesakes[1:] and self._inputs(own.trainings[0].op)) or None, *own.trainings[0].labels)
+                (own.kind, self._inputs(own.trainings[0].op, rivals[own.kind]), *own.trainings[0].labels)
                 for own in namesakes
             )
             models = group_by_key(zip(keys, namesakes, strict=True)).values()
