@@ -9,17 +9,32 @@ CREATE VIEW paid AS SELECT id, cents / 100 AS amount FROM orders WHERE status = 
 CREATE VIEW elsewhere AS SELECT id FROM orders"""
 
 
-def test_a_focus_is_told_with_its_formulas_and_nothing_else(tmp_path):
-    lw.from_sql(SQL).save(tmp_path / "a.md", focus="paid.amount")
-    lines = (tmp_path / "a.md").read_text(encoding="utf-8").splitlines()
-    assert lines[0] == "# Lineage of `paid.amount`"
-    assert {
-        "- Upstream: `orders.cents`",
-        "- Downstream: nothing",
-        "- `amount` ← `orders.cents`; derived `cents / 100`",
-    } <= set(lines)
-    assert any("`status = 'paid'`" in line and "`orders.status`" in line for line in lines)
-    assert not any("elsewhere" in line for line in lines)
+def told(tmp_path, lineage, focus, **arguments):
+    lineage.save(tmp_path / "a.md", focus=focus, **arguments)
+    return (tmp_path / "a.md").read_text(encoding="utf-8")
+
+
+def test_a_focus_opens_with_its_explanation_and_tells_nothing_else(tmp_path):
+    lineage = lw.from_sql(SQL)
+    text = told(tmp_path, lineage, "paid.amount")
+    assert "`cents / 100`" in text and "`status = 'paid'`" in text and "elsewhere" not in text
+    assert "#### Downstream\n- Nothing\n" in text
+    lineage = lw.demo()
+    for name in ["fct_sales", *(f"{row.node}.{row.column}" for row in lineage.columns()[::8])]:
+        story = lineage.explain(name).to_markdown()
+        assert told(tmp_path, lineage, name).partition("\n\n")[2].startswith(story), name
+
+
+def test_a_formula_that_was_left_out_is_not_told_as_a_copy(tmp_path):
+    text = told(tmp_path, lw.from_sql(SQL), "paid.amount", evidence=False)
+    assert "by 1 formula" in text and "Some filters, joins or tables of: `paid`" in text
+    assert "/ 100" not in text and "'paid'" not in text
+
+
+def test_a_wide_impact_is_counted(tmp_path):
+    lineage = lw.from_sql(";".join(f"CREATE VIEW v{at} AS SELECT x FROM t" for at in range(60)))
+    text = told(tmp_path, lineage, "t.x", direction="downstream")
+    assert "`v0.x`" in text and "and 50 more" in text and len(text.split()) < 60 and "starts here" not in text
 
 
 def test_text_stays_text(tmp_path):

@@ -78,8 +78,8 @@ def test_a_step_that_is_cut_counts_what_it_lacks_also_in_markdown_and_a_fragment
     html = lineage.to_html(focus)
     [write] = writes(html, "kpi")
     assert (write["filters"], write["clauses"]) == (["o.profit > 0"], ["DISTINCT", LACKS]) and "hush" not in html
-    for name in ("a.md", "a.json"):
-        lineage.save(tmp_path / name, focus=focus)
+    lineage.save(tmp_path / "a.json", focus=focus)
+    lw.load(tmp_path / "a.json", cache=False).save(tmp_path / "a.md")
     assert LACKS in (tmp_path / "a.md").read_text()
     assert LACKS in writes(lw.load(tmp_path / "a.json", cache=False).to_html(evidence=False), "kpi")[0]["clauses"]
 

@@ -85,7 +85,7 @@ def test_the_picture_lists_the_columns_on_the_path(shop):
 def test_a_filter_that_cuts_the_path_keeps_what_lies_beyond_the_cut(shop, saved):
     arguments = {"focus": "sales.gross", "layers": "source"}
     assert {"shop", "sales"} <= set(texts(saved(shop, "svg", **arguments)))
-    [row] = csv.DictReader(saved(shop, "csv", **arguments).splitlines())
+    [row] = (it for it in csv.DictReader(saved(shop, "csv", **arguments).splitlines()) if it["role"] != "rows")
     assert (row["node"], row["column"], row["depth"], row["parent"]) == ("shop.orders", "cents", "2", "")
 
 
@@ -116,7 +116,7 @@ def test_names_stay_text(saved):
 
 def test_the_csv_is_the_trace(shop, saved):
     rows = csv.DictReader(saved(shop, "csv", focus="sales.gross", direction="upstream").splitlines())
-    assert [(it["node"], it["column"], it["expression"]) for it in rows] == [
+    assert [(it["node"], it["column"], it["expression"]) for it in rows if it["role"] == "value"] == [
         ("silver.orders", "amount", "o.amount * 1.21"),
         ("shop.orders", "cents", "cents / 100"),
     ]

@@ -1,8 +1,7 @@
-/** The trace of the selection as CSV, or with none every edge on screen. The twin of `export/csv.py`. */
-import { TRANSFORMS } from "../backends/offline/fragment_format";
-import type { Transform, View } from "../generated/wire";
+/** The edges on the selection's path as CSV, or with none every edge on screen. The twin of `export/csv.py`. */
+import type { View } from "../generated/wire";
 import { doubtsAt } from "../graph/gaps";
-import { type Graph, keyOf, type Link, nameOf, STAR, type Target, type Way } from "../graph/graph";
+import { farEnd, type Graph, keyOf, type Link, nameOf, STAR, type Target, type Way } from "../graph/graph";
 import { isComplete, waysOf } from "../graph/path";
 import { neighbours } from "../graph/trace";
 import type { Scene } from "../layout/scene";
@@ -10,43 +9,49 @@ import { lacking, nodesShown } from "./mermaid";
 
 type Cell = string | number | boolean | null | undefined;
 
-interface Hop extends Target {
-  depth: number;
-  transform?: Transform;
-  expression?: string | null;
+/** A place, and the edge between it and `parent`. */
+interface Onward extends Target {
   parent: string;
-  ambiguous: boolean;
-  file?: string | null;
-  line?: number | null;
-  cell?: number | null;
+  link?: Link;
+  at?: { file?: string | null; line?: number | null; cell?: number | null };
+  role?: string;
+  isEnd?: boolean;
 }
 
-const HOP = "node,column,direction,depth,transform,expression,parent,ambiguous,file,line,cell";
+const PATH = "node,column,direction,depth,transform,expression,parent,ambiguous,file,line,cell,role";
 const EDGE = "source,source_column,target,target_column,kind,expression,ambiguous,file,line,cell";
 
 export function csvOf(graph: Graph, view: View, scene: Scene): string {
   const start = graph.find(view.selected ?? view.focus);
   if (!start) return table(EDGE, edgesOf(graph, scene));
-  if (!isComplete(graph, start)) throw lacking(`lineage.save("trace.csv", focus=${JSON.stringify(nameOf(start))})`);
-  const ways = waysOf(view.direction);
-  const row = (way: Way, { node, column, depth, transform, expression, ...it }: Hop): Cell[] => {
-    const doubts = depth === view.depth ? [] : doubtsAt(graph, { node, column }, way);
+  const starts = start.column === null ? [start, { ...start, column: STAR }] : [start];
+  if (!starts.every((it) => isComplete(graph, it)))
+    throw lacking(`lineage.save("trace.csv", focus=${JSON.stringify(nameOf(start))})`);
+  const row = (way: Way | null, depth: number, { link, at, ...it }: Onward): Cell[] => {
+    const doubts = !way || it.isEnd || depth === view.depth ? [] : doubtsAt(graph, it, way);
+    const made = [link?.formula[1], link?.formula[3], it.parent, link?.ambiguous ?? false];
     const codes = [...new Set(doubts.map((doubt) => doubt[2]))].sort().join(" ");
-    return [node, column, way, depth, transform, expression, it.parent, it.ambiguous, it.file, it.line, it.cell, codes];
+    return [it.node, it.column, way, depth, ...made, at?.file, at?.line, at?.cell, it.role, codes];
   };
-  const starts = ways.map((way) => row(way, { ...start, depth: 0, parent: "", ambiguous: false }));
-  const hops = ways.flatMap((way) => walk(graph, start, way, view.depth).map((hop) => row(way, hop)));
-  const rows = [...starts.filter((it) => it.at(-1)), ...hops];
-  return rows.some((it) => it.at(-1))
-    ? table(`${HOP},not_complete`, rows)
-    : table(
-        HOP,
-        rows.map((it) => it.slice(0, -1)),
-      );
+  const ways = waysOf(view.direction);
+  const columns = (start.column === null && graph.nodes.get(start.node)?.detail?.columns) || [];
+  const rows = [
+    ...ways.map((way) => row(way, 0, { ...start, parent: "" })).filter((it) => it.at(-1)),
+    ...columns.map(({ name }) => row(null, 0, { ...start, column: name, parent: "" })),
+    ...ways.flatMap((way) => pathEdges(graph, start, starts, way, view.depth).map((it) => row(way, ...it))),
+  ];
+  const width = rows.some((it) => it.at(-1)) ? undefined : -1;
+  return table(
+    width ? PATH : `${PATH},not_complete`,
+    rows.map((it) => it.slice(0, width)),
+  );
 }
 
-const table = (head: string, rows: Cell[][]) =>
-  `${[head, ...new Set(rows.map((row) => row.map(inert).join(",")))].join("\r\n")}\r\n`;
+/** Without a byte order mark, Excel takes accents for those of the local code page. */
+function table(head: string, rows: Cell[][]): string {
+  const text = `${[head, ...new Set(rows.map((row) => row.map(inert).join(",")))].join("\r\n")}\r\n`;
+  return /\P{ASCII}/u.test(text) ? `\ufeff${text}` : text;
+}
 
 /** A cell that a spreadsheet would run as a formula gets a leading quote. */
 function inert(cell: Cell): string {
@@ -77,47 +82,47 @@ function edgesOf(graph: Graph, scene: Scene): Cell[][] {
   ];
 }
 
-/** One path to each place: the shortest, of those a certain one before a guessed one, and then the strongest. */
-function walk(graph: Graph, start: Target, way: Way, limit: number | null): Hop[] {
-  const rank = (hop: Hop) => (hop.ambiguous ? 0 : TRANSFORMS.length) + TRANSFORMS.indexOf(hop.transform ?? "direct");
-  const seen = new Set([keyOf(start.node, start.column)]);
-  const levels: Hop[][] = [[{ ...start, depth: 0, parent: "", ambiguous: false }]];
-  for (const level of levels) {
-    if (!level.length || level[0]?.depth === limit) break;
-    const best = new Map<string, Hop>();
-    for (const hop of level.flatMap((before) => (start.column === null ? nodeHops : columnHops)(graph, before, way))) {
-      const key = keyOf(hop.node, hop.column);
-      const rival = best.get(key);
-      if (!seen.has(key) && (!rival || rank(hop) > rank(rival))) best.set(key, hop);
+/** Each edge with its depth, nearest first. The twin of `export/path_edges.py`. */
+function pathEdges(graph: Graph, focus: Target, starts: Target[], way: Way, limit: number | null): [number, Onward][] {
+  const places = new Map(starts.map((it): [string, [Target, number]] => [keyOf(it.node, it.column), [it, 0]]));
+  const found: [number, Onward][] = [];
+  for (const [place, depth] of places.values()) {
+    for (const it of depth === limit ? [] : onward(graph, focus, place, way)) {
+      const key = keyOf(it.node, it.column);
+      found.push([depth + 1, it]);
+      if (!it.isEnd && !places.has(key)) places.set(key, [it, depth + 1]);
     }
-    for (const key of best.keys()) seen.add(key);
-    levels.push([...best.keys()].sort().flatMap((key) => best.get(key) ?? []));
   }
-  return levels.slice(1).flat();
+  const text = (it: Onward) => [it.role === "rows", it.node, it.column, it.parent].join("\0");
+  return found.sort(([a, one], [b, other]) => a - b || +(text(one) > text(other)) - +(text(one) < text(other)));
 }
 
-function nodeHops(graph: Graph, before: Hop, way: Way): Hop[] {
-  const node = graph.nodes.get(before.node);
-  return (node ? neighbours(node, way) : []).map(({ id }) => {
-    const [source, target] = way === "upstream" ? [id, before.node] : [before.node, id];
-    const own = way === "upstream" ? (node?.uses.downstream ?? []).flatMap((it) => graph.writesTo(it.id)) : [];
-    const writes = [...graph.writesTo(target), ...own.filter((it) => it.job === target)];
-    const { file, line, cell } = writes.find((it) => it.reads?.includes(source) || it.job === source) ?? {};
-    return { node: id, column: null, depth: before.depth + 1, parent: before.node, ambiguous: false, file, line, cell };
-  });
-}
-
-function columnHops(graph: Graph, before: Hop, way: Way): Hop[] {
-  const soFar = before.transform ?? "direct";
-  const guessed = before.ambiguous || (before.column === STAR && before.depth > 0);
-  return graph.linksOf(before.node, before.column ?? STAR, way).map((link) => ({
-    node: way === "upstream" ? link.source : link.target,
-    column: way === "upstream" ? link.sourceColumn : link.targetColumn,
-    depth: before.depth + 1,
-    transform: TRANSFORMS.indexOf(link.formula[1]) > TRANSFORMS.indexOf(soFar) ? link.formula[1] : soFar,
-    expression: link.formula[3],
-    parent: nameOf(before),
-    ambiguous: guessed || link.ambiguous,
-    ...placeOf(link),
-  }));
+function* onward(graph: Graph, focus: Target, place: Target, way: Way): Generator<Onward> {
+  const [node, { column }, parent] = [graph.nodes.get(place.node), place, nameOf(place)];
+  if (!node) return;
+  const isUp = way === "upstream";
+  if (column === null) {
+    const own = isUp ? node.uses.downstream.flatMap((it) => graph.writesTo(it.id)) : [];
+    for (const { id } of neighbours(node, way)) {
+      const [source, target] = isUp ? [id, node.id] : [node.id, id];
+      const writes = [...graph.writesTo(target), ...own.filter((it) => it.job === target)];
+      yield { node: id, column, parent, at: writes.find((it) => it.reads?.includes(source) || it.job === source) };
+    }
+    return;
+  }
+  for (const link of graph.linksOf(node.id, column, way)) {
+    const source = { node: link.source, column: link.sourceColumn };
+    const target = { node: link.target, column: link.targetColumn };
+    const role = link.condition ? "condition" : "value";
+    yield { ...(isUp ? source : target), parent: nameOf(isUp ? target : source), link, at: placeOf(link), role };
+  }
+  if (focus.column === null) return;
+  const writing = isUp ? graph.formulas(node.id, column).map((it) => it.write) : [];
+  for (const at of isUp ? [] : graph.decidedBy(node.id, column))
+    yield { node: at.node, column: null, parent, at, role: "rows" };
+  for (const at of place === focus ? writing : [])
+    for (const [node, column] of at.row_columns ?? []) yield { node, column, parent, at, role: "rows", isEnd: true };
+  for (const edge of writing.length ? [] : node[way])
+    if (edge.carries === "any" && !(isUp && edge.kind === "defines"))
+      yield { node: farEnd(edge, way).id, column: null, parent, isEnd: isUp };
 }

@@ -1,10 +1,13 @@
-/** A Mermaid flowchart with a box for each node. The twin of `export/mermaid.py`. */
+/** A Mermaid flowchart with a box for each node on screen, as `export/mermaid.py` writes it. Only Python folds one. */
 import { COLOURS, LAYER_NAMES } from "../generated/theme";
-import { type Graph, type Node, WAYS } from "../graph/graph";
+import { type Graph, type Node, nameOf, WAYS } from "../graph/graph";
 import { qualifier } from "../layout/card";
 import { LAYERS } from "../layout/ranks";
 import type { Scene } from "../layout/scene";
 
+/** Mermaid's default limits, less room for a title. */
+const MOST_ARROWS = 500;
+const MOST_CHARACTERS = 49_800;
 /** Labels are read as HTML, as Markdown and for formulas, so only what can mean nothing in any of them stays as it is. */
 const SYNTAX = /(?<![a-zA-Z0-9])[-_. ]|[-_. ](?![a-zA-Z0-9])|[^-_. a-zA-Z0-9\xa1-\u{10ffff}]/gu;
 
@@ -22,7 +25,9 @@ export const lacking = (call: string) =>
   new Error(`The browser holds only a part of this. To get all of it, run ${call} in Python.`);
 
 export function flowchart(graph: Graph, scene: Scene): string {
-  const nodes = nodesShown(graph, scene, 'lineage.save("lineage.mmd")');
+  const focus = scene.lit ? `, focus=${JSON.stringify(nameOf(scene.lit.start))}` : "";
+  const call = `lineage.save("lineage.mmd"${focus})`;
+  const nodes = nodesShown(graph, scene, call);
   const names = new Map(nodes.map((node, at) => [node, `n${at}`]));
   const cards = new Map(scene.cards.map((card) => [card.node, card]));
   const lines = ["flowchart LR"];
@@ -51,5 +56,8 @@ export function flowchart(graph: Graph, scene: Scene): string {
     for (const other of node.uses.upstream) link(other, "-->", node);
     for (const other of node.uses.downstream) link(node, "-->", other);
   }
-  return `${[...lines, ...arrows].join("\n")}\n`;
+  const text = `${[...lines, ...arrows].join("\n")}\n`;
+  if (arrows.size > MOST_ARROWS || text.length > MOST_CHARACTERS)
+    throw new Error(`This is more than Mermaid draws. For a folded chart, run ${call} in Python.`);
+  return text;
 }

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from lineage_widget.api.operations import Answer, Operation
 from lineage_widget.model.errors import LineageError
@@ -19,6 +19,7 @@ from lineage_widget.queries.business import Business, Business360, business, bus
 from lineage_widget.queries.diff import Diff, diff
 from lineage_widget.queries.explain import Explanation, explain
 from lineage_widget.queries.features import Feature, features
+from lineage_widget.queries.flat import ColumnRow, columns, to_networkx
 from lineage_widget.queries.freshness import Status, status
 from lineage_widget.queries.gaps import Gap, Traced, all_gaps
 from lineage_widget.queries.impact import Hit, impact
@@ -33,6 +34,9 @@ from lineage_widget.queries.trace import Hop
 from lineage_widget.queries.trace_notes import trace_with_notes
 from lineage_widget.queries.trust import Support, trust_chain
 from lineage_widget.runtime.saving import InputPaths
+
+if TYPE_CHECKING:
+    import networkx
 
 Method = TypeVar("Method", bound=Callable[..., Answer])
 #: By the name of its command, in the order of the methods.
@@ -306,6 +310,23 @@ class QueryMethods:
         ['orders', 'sales']
         """
         return Rows(Node, self._graph.nodes.values())
+
+    @query("Every column.")
+    def columns(self) -> Rows[ColumnRow]:
+        """Every column as a flat row, with its type, description, tags and the strongest transform that writes it.
+
+        >>> [(row.node, row.column, row.transform) for row in lineage.columns()][-2:]
+        [('sales', 'id', 'direct'), ('sales', 'gross', 'derived')]
+        """
+        return columns(self._graph)
+
+    def to_networkx(self, columns: bool = False) -> networkx.DiGraph[Any]:
+        """A networkx `DiGraph` of the nodes by their ids, or of the `columns` as `node.column`.
+
+        >>> lineage.to_networkx(columns=True)["orders.amount"]["sales.gross"]["expression"]
+        'amount * 2'
+        """
+        return to_networkx(self._graph, columns)
 
     @query("Every edge between nodes.")
     def edges(self) -> Rows[Edge]:

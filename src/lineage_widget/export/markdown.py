@@ -1,8 +1,10 @@
-"""A compact account of a graph or a focus in Markdown, to ground a prompt."""
+"""Markdown: the short story of a focus, or else a compact account of the graph, to ground a prompt."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from lineage_widget.exchange.checksum import BLANK, with_checksum
 from lineage_widget.export.caveats import caveat, gaps_shown
@@ -12,16 +14,21 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Diagnostic, Node, place, step_evidence
 from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
+from lineage_widget.queries.explain import explain
+from lineage_widget.queries.finals import NOT_FINAL, final_rank
 from lineage_widget.queries.gap_sites import is_gap
 from lineage_widget.queries.gaps import Gap, cause_of, gap_rows
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.indirect import unused_column_notes
 from lineage_widget.queries.lookup import Target
-from lineage_widget.queries.rows import code_span, count_phrase, truncate
-from lineage_widget.queries.trace import WAYS, trace, ways_of
+from lineage_widget.queries.prose import HEADING
+from lineage_widget.queries.rows import SHOWN_GAPS, code_span, count_phrase, not_complete, truncate
+from lineage_widget.queries.trace import WAYS, ways_of
 from lineage_widget.queries.trust import is_accounted_for
 
 _LISTED = 50
+#: In a list of the story.
+_NAMED = 10
 _LEGEND = (
     "`a` ← `b` means that a is made from b. A transform is named unless the value is copied; `?` marks a guess, "
     "and `*` columns that are not known. Names, formulas and descriptions are quoted from the input."
@@ -29,59 +36,95 @@ _LEGEND = (
 
 
 def write_markdown(export: Export) -> bytes:
+    lines = _story(export, export.focus) if export.focus else _account(export)
     # dbt looks for docs blocks in Markdown files, so this may be among the inputs of the next run.
-    return with_checksum("\n".join([*_lines(export), f"\n[//]: # ({BLANK})\n"]).encode(errors="replace"))
+    return with_checksum("\n".join([*lines, f"\n[//]: # ({BLANK})\n"]).encode(errors="replace"))
 
 
-def _lines(export: Export) -> Iterator[str]:
-    graph, focus = export.graph, export.focus
-    yield f"# Lineage of {_code(str(focus))}" if focus else "# Lineage"
-    yield from _gaps(export)
+def _account(export: Export) -> Iterator[str]:
+    graph = export.graph
+    yield "# Lineage"
+    if first := caveat(*export.shown):
+        yield f"\n**{first}**\n"
+        yield from _warnings(gap_rows(graph, graph.warnings), _LISTED)
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(n.kind for n in graph.nodes.values()).most_common())
     edge_count = count_phrase(len(graph.edges), "edge")
     yield f"\n{count_phrase(len(graph.nodes), 'node')} ({kinds or 'none'}), {edge_count}. {_LEGEND}"
-    if focus:
-        yield from _focus(export, focus)
     for layer in LAYERS:
         if nodes := [node for node in graph.nodes.values() if node.layer == layer]:
             yield f"\n## {layer.capitalize()}"
             for node in nodes:
                 yield from _node(graph, node)
-    told = {cause_of(gap) for gap in gaps_shown(*export.shown) if is_gap(gap)}
+    told = {cause_of(gap) for gap in graph.warnings if is_gap(gap)}
     if others := [warning for warning in graph.warnings if cause_of(warning) not in told]:
         yield "\n## Warnings\n"
-        yield from _warnings(others)
+        yield from _warnings(others, _LISTED)
 
 
-def _gaps(export: Export) -> Iterator[str]:
-    if first := caveat(*export.shown):
-        yield f"\n**{first}**\n"
-        yield from _warnings(gap_rows(export.graph, gaps_shown(*export.shown)))
-
-
-def _warnings(warnings: Sequence[Diagnostic | Gap]) -> Iterator[str]:
-    for warning in warnings[:_LISTED]:
+def _warnings(warnings: Sequence[Diagnostic | Gap], most: int) -> Iterator[str]:
+    for warning in warnings[:most]:
         where = place(warning.file, warning.line)
         yield f"- {_text(where) + ': ' if where else ''}{_text(warning.message)} ({_text(warning.code)})"
-    yield from [f"- and {len(warnings) - _LISTED:,} more"] if len(warnings) > _LISTED else []
+    yield from [f"- and {len(warnings) - most:,} more"] if len(warnings) > most else []
 
 
-def _focus(export: Export, focus: Target) -> Iterator[str]:
-    options = export.options
-    hops = trace(export.graph, focus, options.direction, options.depth)
-    limit = "" if options.depth is None else f", up to {count_phrase(options.depth, 'hop')} away"
-    yield ""
+def _story(export: Export, focus: Target) -> Iterator[str]:
+    """What `explain` tells, then where the focus goes, and last what the export lacks."""
+    graph, options = export.graph, export.options
+    yield f"# Lineage of {_code(str(focus))}\n"
+    if options.direction != "downstream":
+        yield from explain(_with_stand_ins(graph), focus).lines
+    if options.direction != "upstream":
+        yield f"\n{HEADING}Downstream"
+        yield from _downstream(export, focus)
+    told = {gap.code for gap in gaps_shown(*export.shown)}
+    if beside := [gap.code for gap in graph.warnings if is_gap(gap) and gap.code not in told]:
+        yield f"\nGaps beside this path, which `gaps` lists: {_codes(beside, _NAMED)}"
+    places = dict.fromkeys((hop.direction, Target(hop.node, hop.column)) for hop in export.hops)
+    lacking = []
     for way in ways_of(options.direction):
-        places = [Target(hop.node, hop.column) for hop in hops if hop.direction == way]
-        cut = [str(target) for target in (focus, *places) if is_cut(export.graph, target, way)]
-        yield f"- {way.capitalize()}{limit}: {_codes(map(str, places)) or 'nothing' + ' in this export' * bool(cut)}"
-        yield from [f"- Continues {way} outside this export from: {_codes(cut)}"] if cut else []
-    if focus.column is not None and options.direction != "upstream":
-        hits = impact(export.graph, focus)
-        if decided := [hit.node for hit in hits if hit.effect == "rows"]:
-            yield f"- Decides the rows of: {_codes(decided)}"
-        notes = unused_column_notes(export.graph, [focus, *((hit.node, hit.column) for hit in hits)])
-        yield from (f"- {_text(note)}" for note in list(notes)[:_LISTED])
+        own = (focus, *(target for side, target in places if side == way))
+        cut = [str(target) for target in own if is_cut(graph, target, way)]
+        lacking += [f"- Continues {way} outside this export from: {_codes(cut, _NAMED)}"] if cut else []
+    above = (focus.node, *(target.node for side, target in places if side == "upstream"))
+    writing = ((node, bound.step) for node in above for bound in graph.steps_writing(node))
+    if options.direction != "downstream" and (
+        short := [node for node, step in writing if any(map(is_omission, step.clauses))]
+    ):
+        lacking.append(f"- Some filters, joins or tables of: {_codes(short, _NAMED)}")
+    yield from [f"\n{HEADING}{LEFT_OUT.rstrip(':')}", *lacking] if lacking else []
+
+
+def _with_stand_ins(graph: Graph) -> Graph:
+    """A formula that `evidence=False` left out must not be told as a copy."""
+
+    def told(edge: ColumnEdge) -> ColumnEdge:
+        is_lost = edge.transform in ("derived", "aggregate") and not edge.expression
+        return replace(edge, expression=f"({edge.transform}; formula not given)") if is_lost else edge
+
+    steps = (replace(bound, edges=tuple(map(told, bound.edges))) for bound in graph.bound_steps)
+    return Graph(graph.nodes.values(), graph.edges, steps, graph.warnings, graph.sources)
+
+
+def _downstream(export: Export, focus: Target) -> Iterator[str]:
+    graph, depth = export.graph, export.options.depth
+    if gaps := gap_rows(graph, gaps_shown(graph, focus, "downstream", depth)):
+        yield f"**{not_complete(len(gaps), 'this part')}**"
+        yield from _warnings(gaps, SHOWN_GAPS)
+    hits = [hit for hit in impact(graph, focus) if depth is None or hit.depth <= depth]
+    lists = {
+        "Feeds": [str(Target(hit.node, hit.column)) for hit in hits if hit.effect == "value"],
+        "Decides the rows of": [hit.node for hit in hits if hit.effect == "rows"],
+    }
+    yield from (f"- {label}: {_codes(names, _NAMED)}" for label, names in lists.items() if names)
+    ends = sorted((rank, hit.node) for hit in hits if (rank := final_rank(graph, hit.node)) < NOT_FINAL)
+    if ends and len(hits) > _NAMED:
+        yield f"- Ends in: {_codes((node for _, node in ends), _NAMED)}"
+    notes = unused_column_notes(graph, [focus, *((hit.node, hit.column) for hit in hits)])
+    yield from (f"- {_text(note)}" for note in notes[:SHOWN_GAPS])
+    yield from [f"- and {len(notes) - SHOWN_GAPS:,} more such steps"] * (len(notes) > SHOWN_GAPS)
+    if not hits and not notes:
+        yield f"- Nothing{' in this export' * is_cut(graph, focus, 'downstream')}"
 
 
 def _node(graph: Graph, node: Node) -> Iterator[str]:

@@ -15,6 +15,7 @@ from lineage_widget.export.html import write_html
 from lineage_widget.export.markdown import write_markdown
 from lineage_widget.export.mermaid import write_mermaid
 from lineage_widget.export.svg import write_png, write_svg
+from lineage_widget.export.workbook.writer import write_workbook
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 
@@ -33,6 +34,7 @@ WRITERS: Mapping[str, Writer] = {
     "png": Writer((".png",), write_png),
     "mermaid": Writer((".mmd", ".mermaid"), write_mermaid),
     "csv": Writer((".csv",), write_csv),
+    "workbook": Writer((".xlsx",), write_workbook),
     "markdown": Writer((".md",), write_markdown),
     "sqlflow": Writer((".xml",), lambda export: write_sqlflow(export.graph, as_xml=export.suffix == ".xml")),
     "openlineage": Writer(

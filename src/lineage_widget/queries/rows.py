@@ -15,7 +15,15 @@ from msgspec.structs import asdict, astuple
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.records import Reported, Step, place
-from lineage_widget.runtime.saving import InputPaths, keeps_edges, old_content, overwrite_error, write_atomically
+from lineage_widget.queries.data_frames import pass_for_dataclass
+from lineage_widget.runtime.saving import (
+    InputPaths,
+    csv_bytes,
+    keeps_edges,
+    old_content,
+    overwrite_error,
+    write_atomically,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -58,6 +66,12 @@ class Rows(Sequence[R]):
         self._records = tuple(records)
         self._notes = tuple(notes)
         self._inputs = InputPaths()
+        pass_for_dataclass(type)
+
+    def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
+        for name, value in state[1].items():
+            setattr(self, name, value)
+        pass_for_dataclass(self._type)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -182,7 +196,7 @@ class Rows(Sequence[R]):
         writer.writerows([_csv_cell(getattr(record, field)) for field in self._fields] for record in self._records)
         if path is None:
             return text.getvalue()
-        file, content = Path(path).expanduser(), text.getvalue().encode()
+        file, content = Path(path).expanduser(), csv_bytes(text.getvalue())
         if self._inputs.found_as(file) and not ("source" in self._fields and keeps_edges(old_content(file), content)):
             raise overwrite_error(file)
         write_atomically(file, content)

@@ -213,6 +213,7 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.csv",), "readers.dbt.seeds:read_seed", header_format="dbt-seed"),
     Reader(("*.tsv",), "readers.dbt.seeds:read_seed"),
     Reader(("*.csv", "*.tsv"), "readers.tables.files:read_csv", _TABLE_HEADER),
+    Reader(("*.xlsx", "*.xlsm"), "exchange.workbook.reader:read_saved_workbook"),
     Reader(("*.xlsx", "*.xlsm", "*.xls"), "readers.tables.files:read_workbook"),
     Reader(("*.csv",), "readers.dbt.seeds:read_loose_csv", header_format="csv"),
     Reader(("dbt_project.yml",), "readers.dbt.hooks:read_project_hooks"),

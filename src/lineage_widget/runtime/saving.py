@@ -5,6 +5,7 @@ import io
 import os
 import stat
 import uuid
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -63,8 +64,14 @@ def old_content(path: Path) -> bytes:
     return b""
 
 
+def csv_bytes(text: str) -> bytes:
+    """Without a byte order mark, Excel takes accents for those of the local code page. Plain ASCII needs none."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
+
+
 def rows_under_header(old: bytes, new: bytes) -> list[dict[str, str]] | None:
     """The rows of the old CSV, if it has the header of the new one."""
+    old, new = old.removeprefix(BOM_UTF8), new.removeprefix(BOM_UTF8)
     if old.splitlines()[:1] == new.splitlines()[:1]:
         with suppress(UnicodeError, csv.Error):
             return list(csv.DictReader(io.StringIO(old.decode(), newline="")))

@@ -1,0 +1,1 @@
+"""The workbook that `save` writes: its sheets, its cells, and how it is read back."""
