@@ -237,3 +237,9 @@ def test_a_formula_of_several_lines_keeps_the_unit_of_a_date_function():
 def test_the_condition_of_a_join_is_told_as_one_and_without_its_keys():
     sql = "CREATE VIEW v AS SELECT t.a FROM t LEFT JOIN u ON (t.id = u.id AND u.rn = 1) WHERE (t.a > 0) OR (t.b > 0)"
     assert "- In v: (t.a > 0) OR (t.b > 0) - In a join of v: u.rn = 1" in words(lw.from_sql(sql).explain("v.a"))
+
+
+def test_a_shown_impact_names_each_final_table_before_it_repeats_one():
+    lineage = lw.from_sql("CREATE TABLE wide AS SELECT x a, x b, x c FROM s; CREATE TABLE z AS SELECT x FROM s")
+    shown = [line.split(",")[0].strip() for line in str(lineage.impact("s.x")).splitlines() if "node=" in line]
+    assert shown == ["node=wide", "node=z", "node=wide", "node=wide"]

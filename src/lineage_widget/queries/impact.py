@@ -73,10 +73,13 @@ class Impact(Traced[Hit]):
 
     def _in_shown_order(self) -> Rows[Hit]:
         """Reports, models and final tables first. Then changed values before rows, and certain hits before possible."""
+        firsts = {(hit.node, hit.effect, hit.ambiguous): hit for hit in reversed(self)}
 
         def order(hit: Hit) -> tuple[int, ...]:
             rank = self._ranks[hit.node]
-            return rank == NOT_FINAL, hit.effect == "rows", hit.ambiguous, rank, hit.kind in PASSING_KINDS
+            # Each of them is named once before a wide one fills the screen with its columns.
+            is_repeat = rank < NOT_FINAL and firsts[hit.node, hit.effect, hit.ambiguous] is not hit
+            return rank == NOT_FINAL, hit.effect == "rows", hit.ambiguous, is_repeat, rank, hit.kind in PASSING_KINDS
 
         return self._with(sorted(self, key=order))
 
