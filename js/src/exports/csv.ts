@@ -29,7 +29,8 @@ export function csvOf(graph: Graph, view: View, scene: Scene): string {
     throw lacking(`lineage.save("trace.csv", focus=${JSON.stringify(nameOf(start))})`);
   const row = (way: Way | null, depth: number, { link, at, ...it }: Onward): Cell[] => {
     const doubts = !way || it.isEnd || depth === view.depth ? [] : doubtsAt(graph, it, way);
-    const made = [link?.formula[1], link?.formula[3], it.parent, link?.ambiguous ?? false];
+    const transform = link?.formula[1] === "star" && link.targetColumn !== STAR ? "direct" : link?.formula[1];
+    const made = [transform, link?.formula[3], it.parent, link?.ambiguous ?? false];
     const codes = [...new Set(doubts.map((doubt) => doubt[2]))].sort().join(" ");
     return [it.node, it.column, way, depth, ...made, at?.file, at?.line, at?.cell, it.role, codes];
   };
