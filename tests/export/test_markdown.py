@@ -31,6 +31,12 @@ def test_a_formula_that_was_left_out_is_not_told_as_a_copy(tmp_path):
     assert "/ 100" not in text and "'paid'" not in text
 
 
+def test_a_step_that_writes_only_other_columns_is_no_gap(tmp_path):
+    lineage = lw.from_sql("INSERT INTO t (a) SELECT a FROM u; INSERT INTO t (b) SELECT b FROM u")
+    text = told(tmp_path, lineage, "t.a")
+    assert "`u.a`" in text and "Not complete" not in text and "Left out" not in text
+
+
 def test_a_wide_impact_is_counted(tmp_path):
     lineage = lw.from_sql(";".join(f"CREATE VIEW v{at} AS SELECT x FROM t" for at in range(60)))
     text = told(tmp_path, lineage, "t.x", direction="downstream")

@@ -13,7 +13,7 @@ from lineage_widget.export.omissions import LEFT_OUT, is_omission
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import LAYERS, Column, ColumnEdge, Diagnostic, Node, place, step_evidence
-from lineage_widget.queries.cuts import column_cut, is_cut, node_cut
+from lineage_widget.queries.cuts import COLUMNS_LEFT_OUT, column_cut, is_cut, node_cut
 from lineage_widget.queries.explain import explain
 from lineage_widget.queries.finals import NOT_FINAL, final_rank
 from lineage_widget.queries.gap_sites import is_gap
@@ -89,7 +89,7 @@ def _story(export: Export, focus: Target) -> Iterator[str]:
     above = (focus.node, *(target.node for side, target in places if side == "upstream"))
     writing = ((node, bound.step) for node in above for bound in graph.steps_writing(node))
     if options.direction != "downstream" and (
-        short := [node for node, step in writing if any(map(is_omission, step.clauses))]
+        short := [node for node, step in writing if any(map(is_omission, {*step.clauses} - {COLUMNS_LEFT_OUT}))]
     ):
         lacking.append(f"- Some filters, joins or tables of: {_codes(short, _NAMED)}")
     yield from [f"\n{HEADING}{LEFT_OUT.rstrip(':')}", *lacking] if lacking else []

@@ -11,7 +11,7 @@ from lineage_widget.export.omissions import with_omissions
 from lineage_widget.export.slice_gaps import warnings_of_slice
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.records import STAR, BoundStep, Edge, Node
-from lineage_widget.queries.cuts import with_cuts
+from lineage_widget.queries.cuts import COLUMNS_LEFT_OUT, with_cuts
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.indirect import (
     COLUMN_STEP_KINDS,
@@ -166,7 +166,10 @@ def _narrow_to_path(nodes: list[Node], steps: _Steps, places: list[Target]) -> t
     def narrow_step(bound: BoundStep) -> BoundStep:
         """An edge between two listed columns stays, or the one would seem to start beside its own source."""
         outputs = tuple(output for output in bound.outputs if is_on_path(output.node, output.column))
-        return replace(with_columns(bound, is_listed), outputs=outputs)
+        part = replace(with_columns(bound, is_listed), outputs=outputs)
+        if (bound.outputs or bound.feeding) and not (part.outputs or part.feeding):
+            return replace(part, step=replace(part.step, clauses=(*part.step.clauses, COLUMNS_LEFT_OUT)))
+        return part
 
     return list(map(narrow_node, nodes)), list(map(narrow_step, steps))
 

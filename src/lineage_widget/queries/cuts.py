@@ -19,6 +19,8 @@ from lineage_widget.queries.trace import WAYS, Way, neighbours
 #: A number for upstream, and one for downstream.
 Sides = tuple[int, int]
 _NONE: Sides = (0, 0)
+#: The clause of a step of which a slice keeps no column, so that it does not pass for one whose columns are unknown.
+COLUMNS_LEFT_OUT = "Left out of this export: the columns that this step writes."
 
 
 def with_cuts(whole: Graph, part: Graph, *, by_column: bool) -> Graph:

@@ -10,7 +10,7 @@ from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import OBSERVED, Diagnostic, Edge
 from lineage_widget.model.warning_codes import COLUMNS_ONLY
-from lineage_widget.queries.cuts import is_cut
+from lineage_widget.queries.cuts import COLUMNS_LEFT_OUT, is_cut
 from lineage_widget.queries.indirect import (
     WHOLE_READERS,
     carries_values,
@@ -104,7 +104,10 @@ def _hides_columns(graph: Graph, edge: Edge) -> bool:
     """A step that was read in part has a gap of its own, and one that was read whole says what each column takes."""
     if _is_only_observed(graph, edge):
         return not carries_values(graph, edge) and graph.nodes[edge.target].kind not in WHOLE_READERS
-    is_explained = any(bound.step.partial or bound.outputs or bound.feeding for bound in steps_behind(graph, edge))
+    is_explained = any(
+        bound.step.partial or bound.outputs or bound.feeding or COLUMNS_LEFT_OUT in bound.step.clauses
+        for bound in steps_behind(graph, edge)
+    )
     return not is_explained and graph.nodes[edge.target].kind not in WHOLE_READERS
 
 
