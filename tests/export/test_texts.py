@@ -39,6 +39,12 @@ def test_a_columns_csv_has_each_way_to_a_place_and_each_edges_own_transform(edge
     assert edges("a.x", depth=1) == ["a.x b x direct value", "a.x c x derived value", "a.x e rows"]
 
 
+def test_code_that_only_reads_keeps_its_edge_in_a_columns_slice(tmp_path):
+    sql = "CREATE TABLE a (id INT, n TEXT)\nGO\nCREATE PROCEDURE p AS SELECT @id = id FROM a WHERE n = 'x'"
+    lw.from_sql(sql, dialect="tsql").save(tmp_path / "a.csv", focus="a.id")
+    assert "procedure:p,,downstream,1,,,a.id," in (tmp_path / "a.csv").read_text()
+
+
 def test_a_tables_csv_has_its_columns_and_their_edges(edges):
     assert edges("d", depth=1) == [
         *("d größe", "d one"),

@@ -73,7 +73,8 @@ def _onward(export: Export, focus: Target, place: Target, way: Way) -> Iterator[
     graph, (node, column) = export.graph, place
     if column is None:
         for other, steps in group_by_key(neighbours(graph, node, way)).items():
-            yield _Onward(place, Target(other), steps[0])
+            if other != node or not graph.steps_in(node):
+                yield _Onward(place, Target(other), steps[0])
         return
     edges = value_edges(graph, node, column, way)
     back: Way = "downstream" if way == "upstream" else "upstream"

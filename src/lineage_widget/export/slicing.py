@@ -129,7 +129,9 @@ def _unrelated_steps(steps: Iterable[BoundStep], places: Iterable[Target], below
         ends = ((node, name) for node in step.writes for name in written.get(node, ()))
         if any(writes_column(bound, node, name) if name else step.kind not in COLUMN_STEP_KINDS for node, name in ends):
             continue
-        if any(node in changed and (step.partial or "" in changed[node]) for node in step.reads):
+        # Code that only reads may use any column of its tables.
+        takes_all = step.partial or (not step.writes and "" in written.get(step.container or "", ()))
+        if any(node in changed and (takes_all or "" in changed[node]) for node in step.reads):
             continue
         used = (*bound.row_columns, *bound.unused_columns, *((edge.source, edge.source_column) for edge in bound.edges))
         if not any(node in changed and (name == STAR or changed[node] & {STAR, name.lower()}) for node, name in used):
