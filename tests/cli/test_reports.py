@@ -23,15 +23,15 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_export_takes_what_save_takes(run):
-    assert run("export out.svg --focus b.y --depth 1 --theme dark")[:2] == (0, "Wrote out.svg\n")
-    assert Path("out.svg").read_text("utf-8") == lw.load().to_svg("b.y", depth=1, theme="dark")
+    assert run("export out.svg --focus b.y --depth 1 --theme dark --width 500 --title Y")[:2] == (0, "Wrote out.svg\n")
+    assert Path("out.svg").read_text("utf-8") == lw.load().to_svg("b.y", depth=1, theme="dark", width=500, title="Y")
     run("export -o out.txt -i a.sql --format csv --no-evidence --layer source --layer silver")
     assert "shop.z,x,silver.a,y,derived,,False,a.sql,1" in Path("out.txt").read_text()
 
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("export", "Name one file"), ("export a.pdf", ".html"), ("export a.svg --focus q", "'q'"), ("build", "--output")],
+    [("export", "Name one file"), ("export a.tiff", ".html"), ("export a.svg --focus q", "'q'"), ("build", "--output")],
 )
 def test_a_wrong_call_exits_with_2(run, line, cause):
     code, _, error = run(line)

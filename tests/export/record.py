@@ -3,9 +3,7 @@
 Read the difference before you commit it. `js/test/twins.test.ts` fails until TypeScript gives the same.
 """
 
-import hashlib
 import json
-import random
 import sys
 import tempfile
 from pathlib import Path
@@ -13,18 +11,7 @@ from pathlib import Path
 import msgspec
 
 import lineage_widget as lw
-from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.slice import slice_of
-from lineage_widget.diagram.wire import Slice, View
-from lineage_widget.export.csv import write_csv
-from lineage_widget.export.export import Export
-from lineage_widget.export.figure.graph import SliceGraph
-from lineage_widget.export.figure.layout import lay_out, route_paths
-from lineage_widget.export.figure.sankey import flow_of
-from lineage_widget.export.figure.scene import scene_of
-from lineage_widget.export.mermaid import flowchart
-from lineage_widget.export.scene import view_of
-from lineage_widget.queries.lookup import find
 
 CASES = Path(__file__).with_name("cases")
 SHOP = """
@@ -48,66 +35,6 @@ INSERT INTO silver.people (id) SELECT id + 1 FROM silver.people;
 
 def shop():
     return lw.from_sql(SHOP, dialect="tsql")
-
-
-def tangle(size, seed):
-    """Tables in four layers and three domains, with edges that skip lanes, stay in one and run backwards."""
-    rng = random.Random(seed)
-    layers = ("source", "bronze", "silver", "gold")
-    ids = [f"{layers[at * 4 // size]}.t{at}" for at in range(size)]
-    ends = [(rng.randrange(at), at) for at in range(size // 4, size) for _ in range(2)] + [(size - 1, size // 2)]
-    document = {"nodes": [{"id": it} for it in ids], "edges": [{"from": ids[a], "to": ids[b]} for a, b in ends]}
-    return lw.load(document, config={"domains": {"north": ["*1", "*2", "*3"], "south": ["*4", "*5"]}})
-
-
-def laid_out(part, view):
-    graph = SliceGraph(msgspec.convert(part, Slice))
-    scene = scene_of(graph, msgspec.convert(view, View))
-    layout, flow = lay_out(scene), flow_of(scene)
-    return msgspec.json.decode(
-        msgspec.json.encode(
-            {
-                "cards": [
-                    [
-                        card.id,
-                        card.subtitle,
-                        card.state,
-                        card.hidden,
-                        [f"{it.name} {it.mark or ''} {it.state}" for it in card.rows],
-                        *box,
-                    ]
-                    for card, *box in layout.cards
-                ],
-                "wires": [f"{route.wire.kind} {route.wire.state} {route_paths(route)[0]}" for route in layout.routes],
-                "lanes": layout.lanes,
-                "size": [layout.width, layout.height],
-                "bars": [
-                    [card.id, name, *box] for (card, *box), name in zip(flow.layout.cards, flow.names, strict=True)
-                ],
-                "bands": [
-                    [hashlib.sha256(outline.encode()).hexdigest()[:8], backward] for _, outline, backward in flow.bands
-                ],
-            }
-        )
-    )
-
-
-def pictures(lineage, *calls):
-    """Each call is a focus and the other arguments of `show`."""
-    graph = lineage._graph
-    part = slice_of(graph, work=0)
-    cases = []
-    for focus, arguments in calls:
-        target, options = focus and find(graph, focus), ViewOptions.of(arguments).within(graph)
-        view = view_of(target, options)
-        case = {"view": view, "layout": laid_out(part, view)}
-        if len(graph.nodes) <= 60:
-            case["mermaid"] = flowchart(sliced := SliceGraph(part), scene_of(sliced, view))
-        if len(graph.nodes) <= 60 and set(arguments) <= {"direction", "depth"}:
-            hops = lineage.trace(focus, options.direction, options.depth) if focus else ()
-            case["csv"] = write_csv(Export(graph, target, options, hops=hops)).decode()
-        cases.append(case)
-    return {"slice": part, "cases": cases}
 
 
 def union(files):
@@ -156,23 +83,5 @@ def write(path, records):
 
 
 if __name__ == "__main__":
-    calls = [
-        (None, {}),
-        (None, {"layers": ["silver", "gold"]}),
-        (None, {"jobs": "load_sales"}),
-        ("load_sales", {"kinds": "table"}),
-        ("load_sales", {"depth": 1}),
-        ("gold.sales", {}),
-        ("silver.orders", {"direction": "upstream", "depth": 1}),
-        ("gold.sales.euros", {}),
-        ("silver.orders.status", {"direction": "downstream"}),
-        ("silver.people.=A1 <b>#x;", {}),
-    ]
-    layouts = {
-        "shop": pictures(shop(), *calls),
-        "tangle": pictures(tangle(28, 1), (None, {"domains": []})),
-        "groups": pictures(tangle(130, 2), ("gold.t129", {}), ("bronze.t40", {})),
-    }
-    write(CASES / "layouts.json", layouts)
     unions = {name: {"files": files, "slice": union(files)} for name, files in fragment_sets().items()}
     write(CASES / "unions.json", unions)

@@ -82,7 +82,7 @@ def test_markdown_and_pictures_say_where_they_were_cut(saved):
     text = saved("a.md", focus="sales.gross", layers="gold").read_text()
     assert "Continues upstream outside this export from: `gold.sales.gross`" in text and "- Nothing\n" in text
     arguments = {"focus": "gold.sales", "depth": 1}
-    assert ">+1<" in saved("a.svg", **arguments).read_text()
+    assert ">continues upstream<" in saved("a.svg", **arguments).read_text()
     assert "+1 upstream" in saved("a.mmd", **arguments).read_text()
 
 

@@ -5,8 +5,6 @@ import json
 import pytest
 
 import lineage_widget as lw
-from lineage_widget.diagram.wire import OutlineNode
-from lineage_widget.export.figure.card import short_qualifier
 from tests.export.test_writers import page_data
 
 TABLES = """
@@ -137,16 +135,3 @@ def test_a_report_field_rests_on_its_own_visual_and_the_slicers_and_on_no_other_
     }  # fmt: skip
     for focus in ("dashboard:r.A", "model:m.T.x"):
         assert "hush" not in lineage.to_html(focus)
-
-
-@pytest.mark.parametrize(
-    ("node", "subtitle"),
-    [
-        ("lh_governance_gold.dbo.t", "lh_governance_gold"),
-        ("analytics_production.public.t", "analytics_production"),
-        ("lh.dbo.t", "lh.dbo"),
-        ("lh_governance_gold.finance.t", "…finance"),
-    ],
-)
-def test_a_long_subtitle_loses_a_default_schema_first(node, subtitle):
-    assert short_qualifier(OutlineNode(node, "t", "table", "gold")) == subtitle

@@ -1,35 +1,12 @@
 """Python still gives the answers that `js/test/twins.test.ts` holds TypeScript to."""
 
 import json
-from itertools import pairwise
 
 import pytest
 
 from tests.export import record
 
-LAYOUTS, UNIONS = (json.loads((record.CASES / f"{it}.json").read_text("utf-8")) for it in ("layouts", "unions"))
-PICTURES = [(group["slice"], case) for group in LAYOUTS.values() for case in group["cases"]]
-
-
-@pytest.mark.parametrize(("part", "case"), PICTURES)
-def test_a_layout_is_the_recorded_one_and_no_cards_overlap(part, case):
-    layout = record.laid_out(part, case["view"])
-    assert layout == case["layout"]
-    boxes = sorted(card[-4:] for card in layout["cards"])
-    for (x, y, width, height), (next_x, next_y, *_) in pairwise(boxes):
-        assert next_y > y + height if next_x == x else next_x > x + width
-
-
-def test_the_text_exports_are_the_recorded_ones():
-    graph = record.shop()
-    for case in LAYOUTS["shop"]["cases"]:
-        options = {
-            name: value
-            for name, value in case["view"].items()
-            if name in ("direction", "depth") or (value and isinstance(value, list))
-        }
-        [now] = record.pictures(graph, (case["view"]["focus"], options))["cases"]
-        assert (now["mermaid"], now.get("csv")) == (case["mermaid"], case.get("csv"))
+UNIONS = json.loads((record.CASES / "unions.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", UNIONS)

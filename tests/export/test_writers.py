@@ -1,8 +1,6 @@
 import csv
 import json
 import re
-import struct
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -76,30 +74,18 @@ def test_no_export_holds_the_folder_that_it_was_read_from(tmp_path, saved, suffi
     assert tmp_path.name not in saved(lw.load(tmp_path / "in", cache=False), suffix)
 
 
-def test_the_picture_lists_the_columns_on_the_path(shop):
-    shown = texts(shop.to_svg("sales.gross"))
-    assert {"Source", "Silver", "Gold", "cents", "amount", "gross", "derived"} <= set(shown) and "id" not in shown
-    assert {"cents", "amount", "gross"} <= set(texts(shop.to_svg("sales.gross", view="sankey")))
-
-
 def test_a_filter_that_cuts_the_path_keeps_what_lies_beyond_the_cut(shop, saved):
     arguments = {"focus": "sales.gross", "layers": "source"}
-    assert {"shop", "sales"} <= set(texts(saved(shop, "svg", **arguments)))
+    assert {"shop.orders", "gold.sales", "continues upstream", "continues downstream"} <= set(
+        texts(saved(shop, "svg", **arguments))
+    )
     [row] = (it for it in csv.DictReader(saved(shop, "csv", **arguments).splitlines()) if it["role"] != "rows")
     assert (row["node"], row["column"], row["depth"], row["parent"]) == ("shop.orders", "cents", "2", "")
 
 
 @pytest.mark.parametrize("view", ["graph", "sankey"])
 def test_an_empty_picture_says_so(shop, view):
-    assert texts(shop.to_svg(layers="model", view=view)) == ["Nothing to show"]
-
-
-@pytest.mark.parametrize(("count", "named"), [(100, True), (500, False)])
-def test_a_saved_picture_has_groups_only_when_it_is_very_large(saved, count, named):
-    lineage = lw.load({"edges": [{"from": f"bronze.a{at}", "to": f"gold.b{at}"} for at in range(count // 2)]})
-    shown = texts(lineage.to_svg())
-    assert ("a7" in shown, f"{count // 2} tables" in shown) == (named, not named)
-    assert saved(lineage, "mmd").count("-->") == count // 2
+    assert texts(shop.to_svg(layers="model", view=view))[1] == "Nothing to show. Only layers model."
 
 
 def test_names_stay_text(saved):
@@ -120,23 +106,6 @@ def test_the_csv_is_the_trace(shop, saved):
         ("silver.orders", "amount", "o.amount * 1.21"),
         ("shop.orders", "cents", "cents / 100"),
     ]
-
-
-def test_a_png_is_the_picture_at_twice_its_size(shop, tmp_path):
-    shop.save(tmp_path / "a.png")
-    svg = ElementTree.fromstring(shop.to_svg())
-    assert struct.unpack(">II", (tmp_path / "a.png").read_bytes()[16:24]) == (
-        2 * int(svg.get("width")),
-        2 * int(svg.get("height")),
-    )
-
-
-def test_without_resvg_one_line_says_what_to_install_and_the_old_file_stays(shop, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "resvg_py", None)
-    (tmp_path / "a.png").write_bytes(b"old")
-    with pytest.raises(lw.LineageError, match=r"^[^\n]*pip install resvg-py[^\n]*$"):
-        shop.save(tmp_path / "a.png")
-    assert [it.read_bytes() for it in tmp_path.iterdir()] == [b"old"]
 
 
 LOCAL = r"""

@@ -25,6 +25,10 @@ export interface Backend {
   isGone?(): boolean;
   /** The page that `save` writes for the view. With this the Export menu offers HTML. */
   report?(): Promise<string | null>;
+  /** The figure that `save` writes for a view, as SVG. With this the Export menu offers SVG and PNG. */
+  figure?(view: View): Promise<string | null>;
+  /** Where Python cannot be asked, the figure that came with the page, and the view that it shows. */
+  savedFigure?(): { svg: string; view: View } | undefined;
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */
   load?(files: File[]): Promise<void>;
   /** Whether the slice was cut out of a larger graph. */

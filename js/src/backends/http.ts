@@ -101,6 +101,7 @@ export function httpBackend(data: ServedData): HttpBackend {
     },
     tagged: (text) => ask<Carried[]>("tagged", { text }),
     code: (place) => ask<Excerpt>("code", { place }),
+    figure: (view) => ask<string>("figure", { view }),
     freshness: () => ask<Freshness[]>("freshness"),
     load: async (files) =>
       paste(await Promise.all(files.map(async (file): Promise<[string, string]> => [file.name, await file.text()]))),

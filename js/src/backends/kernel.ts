@@ -72,6 +72,13 @@ export function kernelBackend(model: Model): Backend {
     });
   }
 
+  /** A second request replaces the reply, or the file would stay in the widget's state. */
+  async function askForFile(kind: string, argument: unknown): Promise<string | null> {
+    const text = await ask<string>(kind, argument);
+    if (text !== null) void ask(kind, null);
+    return text;
+  }
+
   function onReplies(replies: Record<string, Reply>): void {
     for (const [kind, reply] of Object.entries(replies)) {
       const request = waiting.get(kind);
@@ -129,12 +136,8 @@ export function kernelBackend(model: Model): Backend {
     search: (text) => ask<Hits>("search", text),
     cover: (wanted) => ask("cover", wanted),
     tagged: (tag) => ask<Carried[]>("tagged", tag),
-    // The second request replaces the reply, or the page would stay in the widget's state.
-    report: () =>
-      ask<string>("report", true).then((page) => {
-        if (page !== null) void ask("report", false);
-        return page;
-      }),
+    report: () => askForFile("report", true),
+    figure: (view) => askForFile("figure", view),
     code: (place) => ask<Excerpt>("code", place),
     isGone: () => gone,
     freshness: () => ask<Freshness[]>("freshness", null),

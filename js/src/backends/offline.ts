@@ -16,6 +16,8 @@ export interface PageData {
   in_notebook?: boolean;
   /** What a saved slice is a slice of. */
   note?: string;
+  /** The figure of `view`, as SVG. */
+  figure?: string;
 }
 
 export interface OfflineBackend extends Backend {
@@ -23,12 +25,13 @@ export interface OfflineBackend extends Backend {
   replace(slice: Slice, change?: Partial<View>): void;
 }
 
-export function offlineBackend({ slice, view, in_notebook, note }: PageData): OfflineBackend {
+export function offlineBackend({ slice, view, in_notebook, note, figure }: PageData): OfflineBackend {
   const listeners = new Set<() => void>();
+  let saved = figure ? { svg: figure, view } : undefined;
   let notice: string | null | undefined;
 
   function replace(next: Slice, change: Partial<View> = {}): void {
-    if (next !== slice) note = undefined;
+    if (next !== slice) note = saved = undefined;
     [slice, view, notice] = [next, { ...view, ...change }, undefined];
     for (const listener of [...listeners]) listener();
   }
@@ -43,6 +46,7 @@ export function offlineBackend({ slice, view, in_notebook, note }: PageData): Of
     },
     replace,
     isExcerpt: () => note !== undefined,
+    savedFigure: () => saved,
     async load(files) {
       replace(link(await readFiles(files)), EVERYTHING);
     },

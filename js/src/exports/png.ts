@@ -1,13 +1,13 @@
-/** A picture as PNG, at twice its size as far as a canvas allows. */
-import type { Picture } from "./svg";
+/** A figure as PNG, at twice its size as far as a canvas allows. */
 
 const MOST_PIXELS = 50_000_000;
 const LONGEST_SIDE = 16_000;
 
-export async function pngOf({ text, width, height }: Picture): Promise<Blob> {
+export async function pngOf(svg: string): Promise<Blob> {
   const image = new Image();
-  image.src = `data:image/svg+xml,${encodeURIComponent(text)}`;
+  image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   await image.decode();
+  const { naturalWidth: width, naturalHeight: height } = image;
   const scale = Math.min(2, Math.sqrt(MOST_PIXELS / (width * height)), LONGEST_SIDE / Math.max(width, height));
   const canvas = document.createElement("canvas");
   [canvas.width, canvas.height] = [Math.round(width * scale), Math.round(height * scale)];

@@ -1,6 +1,6 @@
 /**
  * The same scene as a Sankey diagram: tables, or the columns of a selected column's path.
- * A band is as thick as the number of edges that it stands for. The twin of `export/figure/sankey.py`.
+ * A band is as thick as the number of edges that it stands for.
  */
 import { append } from "../graph/graph";
 import { type Card, portOf, shortQualifier } from "./card";

@@ -153,12 +153,15 @@ class Lineage(QueryMethods):
         tags: Filter = None,
         jobs: Filter = None,
         color_by: str | None = None,
+        width: int | None = None,
+        title: str | None = None,
     ) -> None:
         """Write the graph, or the slice that a focus and filters select, in the format that the suffix names.
 
-        That is `.html`, `.svg`, `.png`, `.mmd` (Mermaid), `.csv` (the trace), `.md`, `.xml` (SQLFlow), `.jsonl`
+        That is `.html`, `.svg`, `.png`, `.pdf`, `.mmd` (Mermaid), `.csv` (the trace), `.md`, `.xml` (SQLFlow), `.jsonl`
         (OpenLineage) or `.json`: a graph fragment, which loads back with nothing lost, unless `format` is `sqlflow` or
-        `openlineage`. `evidence=False` leaves out all SQL text. The other arguments are those of `show`.
+        `openlineage`. `evidence=False` leaves out all SQL text. `width`, in pixels, and `title` are a figure's.
+        The other arguments are those of `show`.
         A save that fails leaves the old file whole. An input or a read-only file is never overwritten.
 
         >>> import tempfile
@@ -209,8 +212,10 @@ class Lineage(QueryMethods):
         tags: Filter = None,
         jobs: Filter = None,
         color_by: str | None = None,
+        width: int | None = None,
+        title: str | None = None,
     ) -> str:
-        """The picture that `save` writes, as text.
+        """The figure that `save` writes, as text. It is 900 pixels wide unless given a `width`.
 
         >>> "gross" in lineage.to_svg("sales.gross")
         True
@@ -221,4 +226,5 @@ class Lineage(QueryMethods):
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.export.save import writer_for
 
-        return writer_for(file, format, given["focus"], given["evidence"], ViewOptions.of(given), self._inputs.roots)
+        shown = given["focus"], given["evidence"], ViewOptions.of(given)
+        return writer_for(file, format, *shown, self._inputs.roots, given.get("width"), given.get("title"))

@@ -32,6 +32,8 @@ _PRODUCER = "lineage-widget"
     option("--depth", "N", "How many hops from the focus.", type=int),
     option("--view", "graph|sankey", "The kind of diagram.", default="graph"),
     option("--theme", "auto|light|dark", "The diagram's colours.", default="auto"),
+    option("--width", "PIXELS", "A figure's width. Default: 900.", type=int),
+    option("--title", "TEXT", "A figure's title."),
     option("--color-by", "TAG", "Mark where this tag's data goes."),
     *(
         option(f"--{name} {name}s", "NAME", f"Only this {name}; repeatable.", multiple=True)
@@ -40,7 +42,7 @@ _PRODUCER = "lineage-widget"
     *PRINTING_OPTIONS,
 )
 def export(settings: Settings, file: str | None, output: str | None, no_evidence: bool, **options: Any) -> None:
-    """Save the graph or a slice of it as .html, .svg, .png, .mmd, .csv, .md, .json, .xml or .jsonl."""
+    """Save the graph or a slice of it as .html, .svg, .png, .pdf, .mmd, .csv, .md, .json, .xml or .jsonl."""
     path = file or output
     if not path or (file and output):
         raise LineageError("Name one file to write, and the input with -i: `export lineage.html -i sql/`.")

@@ -17,6 +17,7 @@ Filter = str | Iterable[str] | None
 
 FILTERS: Final = ("layers", "domains", "kinds", "tags", "jobs")
 MIN_HEIGHT: Final = 240
+_WIDTHS: Final = range(320, 10_001)
 _LISTED: Final = 20
 
 
@@ -90,6 +91,13 @@ def check_height(height: object) -> int | None:
     if height is None or (isinstance(height, int) and height >= MIN_HEIGHT):
         return height
     raise LineageError(f"height must be a number of pixels from {MIN_HEIGHT} up, or None, not {height!r}.")
+
+
+def check_width(width: object) -> int | None:
+    width = _plain_number(width)
+    if width is None or (isinstance(width, int) and width in _WIDTHS):
+        return width
+    raise LineageError(f"width must be a number of pixels from {_WIDTHS[0]} to {_WIDTHS[-1]:,}, not {width!r}.")
 
 
 def _names(what: str, value: Filter) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.export import Export
 from lineage_widget.export.scene import opening_view, whole_slice
+from lineage_widget.export.svg import saved_figure
 
 _STATIC = Path(__file__).parents[1] / "widget" / "static"
 
@@ -26,6 +27,8 @@ class PageData(msgspec.Struct, frozen=True, omit_defaults=True):
     in_notebook: bool = False
     #: For a saved slice, the sentence that names its focus and filters.
     note: str | None = None
+    #: The figure of the view as SVG, since only Python draws one.
+    figure: str | None = None
 
 
 def write_html(export: Export) -> bytes:
@@ -38,7 +41,7 @@ def write_html(export: Export) -> bytes:
         verdicts = tuple(map(LocalPaths(()).record, freshness(export.graph, export.roots)))
         part = replace(part, outline=replace(part.outline, freshness=verdicts))
     title = "Lineage" if export.focus is None else f"Lineage of {export.focus}"
-    return page(PageData(part, opening_view(export), note=note), title=title).encode()
+    return page(PageData(part, opening_view(export), note=note, figure=saved_figure(export).svg), title=title).encode()
 
 
 def _slice_note(export: Export) -> str | None:

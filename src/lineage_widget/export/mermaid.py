@@ -12,7 +12,7 @@ from lineage_widget.diagram.parts import is_label, parts_of
 from lineage_widget.diagram.theme import COLOURS, LAYER_NAMES
 from lineage_widget.export.caveats import caveat
 from lineage_widget.export.export import Export
-from lineage_widget.export.figure.card import qualifier
+from lineage_widget.export.figure.cards import qualifier
 from lineage_widget.export.path_edges import carried, path_edges
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key

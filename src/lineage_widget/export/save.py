@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lineage_widget.diagram.options import ViewOptions, choose
+from lineage_widget.diagram.options import ViewOptions, check_width, choose
 from lineage_widget.exchange.fragment.writer import write_fragment
 from lineage_widget.exchange.openlineage.writer import write_openlineage
 from lineage_widget.exchange.sqlflow.writer import write_sqlflow
@@ -14,7 +14,7 @@ from lineage_widget.export.export import Export, prepare
 from lineage_widget.export.html import write_html
 from lineage_widget.export.markdown import write_markdown
 from lineage_widget.export.mermaid import write_mermaid
-from lineage_widget.export.svg import write_png, write_svg
+from lineage_widget.export.svg import write_pdf, write_png, write_svg
 from lineage_widget.export.workbook.writer import write_workbook
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
@@ -32,6 +32,7 @@ WRITERS: Mapping[str, Writer] = {
     "html": Writer((".html", ".htm"), write_html),
     "svg": Writer((".svg",), write_svg),
     "png": Writer((".png",), write_png),
+    "pdf": Writer((".pdf",), write_pdf),
     "mermaid": Writer((".mmd", ".mermaid"), write_mermaid),
     "csv": Writer((".csv",), write_csv),
     "workbook": Writer((".xlsx",), write_workbook),
@@ -44,7 +45,14 @@ WRITERS: Mapping[str, Writer] = {
 
 
 def writer_for(
-    file: Path, format: str | None, focus: str | None, evidence: bool, options: ViewOptions, roots: Sequence[Path]
+    file: Path,
+    format: str | None,
+    focus: str | None,
+    evidence: bool,
+    options: ViewOptions,
+    roots: Sequence[Path],
+    width: int | None,
+    title: str | None,
 ) -> Callable[[Graph], bytes]:
     """The function that turns a graph into the content of the file."""
     suffix = file.suffix.lower()
@@ -52,4 +60,9 @@ def writer_for(
     if format is None and suffix not in by_suffix:
         raise LineageError(f"Cannot tell a format from '{file.name}'. End it in one of: {', '.join(by_suffix)}.")
     writer = WRITERS[by_suffix[suffix] if format is None else choose("format", format, list(WRITERS))]
-    return lambda graph: writer.write(replace(prepare(graph, focus, options, evidence, roots), suffix=suffix))
+    width = check_width(width)
+    if not isinstance(title, str | None):
+        raise LineageError(f"title must be a text, not {title!r}.")
+    return lambda graph: writer.write(
+        replace(prepare(graph, focus, options, evidence, roots), suffix=suffix, width=width, title=title)
+    )

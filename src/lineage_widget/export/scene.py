@@ -1,4 +1,4 @@
-"""An export as the front end's own records, which the page, the picture and Mermaid all start from."""
+"""An export as the front end's own records, which a page starts from."""
 
 import sys
 from dataclasses import asdict
@@ -6,14 +6,10 @@ from dataclasses import asdict
 from msgspec.structs import replace
 
 from lineage_widget.diagram.options import FILTERS, ViewOptions
-from lineage_widget.diagram.outline import outline
 from lineage_widget.diagram.slice import slice_of
-from lineage_widget.diagram.wire import Detail, Slice, View
+from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.export import Export
 from lineage_widget.queries.lookup import Target
-
-#: A picture of more nodes than this is drawn in groups, and then lists no columns unless one is its focus.
-MOST_CARDS = 400
 
 
 def view_of(focus: Target | None, options: ViewOptions) -> View:
@@ -38,10 +34,3 @@ def whole_slice(export: Export) -> Slice:
         for carries in export.carried.get((ids[edge.source], ids[edge.target], edge.kind), [edge.carries])
     )
     return replace(part, outline=replace(part.outline, edges=tuple(dict.fromkeys(edges))))
-
-
-def drawn_slice(export: Export) -> Slice:
-    """All that a picture of the export can show."""
-    if export.focus is None and len(export.graph.nodes) > MOST_CARDS:
-        return Slice(outline(export.graph), Detail((), ()))
-    return whole_slice(export)

@@ -12,9 +12,10 @@ from starlette.responses import HTMLResponse, Response
 from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.slice import slice_of
-from lineage_widget.diagram.wire import CodeAsked, Wanted
+from lineage_widget.diagram.wire import CodeAsked, View, Wanted
 from lineage_widget.export.html import page
 from lineage_widget.export.scene import view_of
+from lineage_widget.export.svg import export_of, saved_figure
 from lineage_widget.inputs.originals import Originals
 from lineage_widget.model.errors import LineageError
 from lineage_widget.queries.lookup import find
@@ -35,6 +36,7 @@ class Asked(msgspec.Struct, frozen=True):
     wanted: Wanted = Wanted()
     text: str = ""
     place: CodeAsked = CodeAsked("", "")
+    view: View = view_of(None, ViewOptions())
     #: The name and text of what was pasted or dropped.
     texts: tuple[tuple[str, str], ...] = ()
 
@@ -62,7 +64,7 @@ class Viewer:
             key, snapshot = secrets.token_urlsafe(12), Snapshot(await self.service.read(texts), originals=originals)
             self._pasted = dict([*self._pasted.items(), (key, snapshot)][-_KEPT:])
             asked = Asked(key)
-        if kind not in ("version", "state", "paste", "code", *ANSWERS):
+        if kind not in ("version", "state", "paste", "code", "figure", *ANSWERS):
             raise Refusal(404, "not-found", "Nothing is at this address.")
         if asked.pasted is not None and asked.pasted not in self._pasted:
             raise Refusal(410, "forgotten", "The server no longer holds this pasted text. Paste it again.")
@@ -88,6 +90,8 @@ def _state(snapshot: Snapshot, asked: Asked) -> dict[str, object]:
 def _result(kind: str, snapshot: Snapshot, asked: Asked) -> object:
     if kind in ANSWERS:
         return ANSWERS[kind](snapshot.graph, snapshot.roots, asked.text)
+    if kind == "figure":
+        return saved_figure(export_of(snapshot.graph, asked.view, snapshot.roots)).svg
     if kind == "code":
         return excerpt(snapshot.graph, snapshot.originals, asked.place)
     return snapshot.version if kind == "version" else _state(snapshot, asked)

@@ -15,14 +15,16 @@ from typing import Any, ClassVar, Final
 
 import IPython.display
 import traitlets
+from msgspec.structs import asdict
 
 from lineage_widget.diagram.options import ViewOptions, choose
 from lineage_widget.diagram.slice import BUDGET, covers, slice_of
 from lineage_widget.diagram.wire import Slice, View, Wanted
-from lineage_widget.export.caveats import caveat
+from lineage_widget.export.export import Export, fragments_of
 from lineage_widget.export.figure.drawing import Picture
+from lineage_widget.export.figure.figure import figure
 from lineage_widget.export.html import PageData, page
-from lineage_widget.export.svg import picture, with_fixed_theme
+from lineage_widget.export.svg import export_of, saved_figure
 from lineage_widget.link.inputs import Inputs
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
@@ -66,10 +68,16 @@ class _Shown(LineageWidget):
         values: list[Any] = [getattr(type(self), name).get(self) for name in View.__struct_fields__]
         return View(*values)
 
-    def _drawn(self, part: Slice, view: View) -> Picture:
-        focus = find(self._graph, name) if (name := view.selected or view.focus) else None
-        first = caveat(self._graph, focus, view.direction, view.depth) if focus else ""
-        return picture(part, view, first=first, last=coverage(self._graph))
+    def _export(self, view: View) -> Export:
+        options = ViewOptions.of(asdict(view))
+        if view.selected or view.focus or view.color_by or options.filters:
+            return export_of(self._graph, view, self._roots)
+        # A copy of a large graph would have to find its parts and gaps anew.
+        return Export(self._graph, None, options, self._roots, fragments=fragments_of(self._graph))
+
+    def _drawn(self, export: Export) -> Picture:
+        drawn = figure(export, export.options.theme)
+        return drawn._replace(caption=f"{drawn.caption} In all: {coverage(self._graph)}")
 
     @rare_collections()
     def _ipython_display_(self, **_: object) -> None:
@@ -97,7 +105,7 @@ class _Live(_Shown):
         super()._ipython_display_()
         if type(sys.modules["IPython"].get_ipython()).__name__ == "TerminalInteractiveShell":
             return
-        drawn = self._drawn(self._slice, self._view())
+        drawn = self._drawn(self._export(self._view()))
         image = _image(drawn)
         if any(name in os.environ for name in _FRAMED_OUTPUTS):
             image = f"<details><summary>The diagram as a picture</summary>{image}</details>"
@@ -139,12 +147,6 @@ class _Detached(_Shown):
     def _cover(self, wanted: Wanted) -> None:
         pass
 
-    def _slice_for(self, view: View, budget: int = BUDGET) -> Slice:
-        targets = [find(self._graph, name) for name in dict.fromkeys((view.selected, view.focus)) if name]
-        if budget == BUDGET and covers(self._graph, self._slice, targets, Wanted()):
-            return self._slice
-        return slice_of(self._graph, targets, budget=budget)
-
     def _display_(self) -> object:
         """The HTML for marimo, which would otherwise take this for a live widget."""
         bundle: Any = self._repr_mimebundle_()
@@ -156,21 +158,28 @@ class _Static(_Detached):
 
     def _repr_mimebundle_(self, **_: object) -> Any:
         view = self._view()
-        part = self._slice_for(view)
-        drawn, printed = self._drawn(part, view), self._drawn(part, with_fixed_theme(view))
+        export = self._export(view)
+        drawn, printed = self._drawn(export), saved_figure(export)
         return {"text/html": _image(drawn, view.height), "image/svg+xml": printed.svg, "text/plain": drawn.caption}
 
 
 class _Framed(_Detached):
     _mode = "html"
 
+    def _slice_for(self, view: View, budget: int) -> Slice:
+        targets = [find(self._graph, name) for name in dict.fromkeys((view.selected, view.focus)) if name]
+        if budget == BUDGET and covers(self._graph, self._slice, targets, Wanted()):
+            return self._slice
+        return slice_of(self._graph, targets, budget=budget)
+
     @rare_collections()
     def _repr_mimebundle_(self, **_: object) -> Any:
         view, budget = self._view(), BUDGET
+        drawn = self._drawn(self._export(view))
+        carried = saved_figure(export_of(self._graph, view, self._roots)).svg
         while True:
             part = self._slice_for(view, budget)
-            drawn = self._drawn(part, view)
-            html = _frame(page(PageData(part, view, in_notebook=True)), drawn, view.height or _HEIGHT)
+            html = _frame(page(PageData(part, view, in_notebook=True, figure=carried)), drawn, view.height or _HEIGHT)
             size = len(json.dumps(html))
             if size <= _OUTPUT_LIMIT or budget < BUDGET / 10:
                 return {"text/html": html, "text/plain": drawn.caption}

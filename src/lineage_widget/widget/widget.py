@@ -15,9 +15,10 @@ import traitlets
 from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions, check_height
 from lineage_widget.diagram.slice import covers, slice_of
-from lineage_widget.diagram.wire import CodeAsked, Reply, Request, Wanted, as_json
+from lineage_widget.diagram.wire import CodeAsked, Reply, Request, View, Wanted, as_json
 from lineage_widget.export.export import prepare
 from lineage_widget.export.html import write_html
+from lineage_widget.export.svg import export_of, saved_figure
 from lineage_widget.inputs.originals import Originals
 from lineage_widget.model.errors import LineageError
 from lineage_widget.model.faults import fault
@@ -199,6 +200,8 @@ class LineageWidget(anywidget.AnyWidget):
             return None
         if kind == "report":
             return self._report() if argument else None
+        if kind == "figure":
+            return argument and saved_figure(export_of(self._graph, msgspec.convert(argument, View), self._roots)).svg
         if kind == "code":
             from lineage_widget.reading.excerpts import excerpt
 

@@ -1,5 +1,5 @@
-"""The widget's picture with no browser.
+"""A figure for a page: as wide as asked, with whole names and no small text.
 
-The modules are twins of their namesakes in `js/src/graph/` and `js/src/layout/`, for a picture that nobody has touched.
-`path.py` also holds the walks of `trace.ts`. `tests/export/cases/layouts.json` holds both sides to the same numbers.
+`path.py` and `overview.py` say what it shows, as the cards and links of `cards.py`. `layout.py` places them, and
+`drawing.py` writes the SVG.
 """

@@ -1,183 +1,205 @@
-"""Give a scene's cards their places and its wires their routes.
+"""Place cards in a given width: left to right if that fits, or else top-down, with wide ranks wrapped into rows.
 
-Wires bend only in the gaps between columns, and cross a column only on a track that is kept free for them.
+A link bends only between two rows, and has a track through each row that it passes. So it never crosses a card.
+"Along" is the direction of flow, and "across" the other one.
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Final, NamedTuple
 
-from lineage_widget.export.figure.card import Card
-from lineage_widget.export.figure.ranks import columns_of
-from lineage_widget.export.figure.scene import Scene, Wire
-from lineage_widget.export.figure.stack import Slot, arrange, gather, space_between
-from lineage_widget.model.records import Layer
+from lineage_widget.export.figure.cards import Card, Content, Link
+from lineage_widget.export.figure.ranks import ends_of, ranked
+from lineage_widget.export.figure.stack import SPACE, Slot, arrange, extent
+from lineage_widget.model.groups import group_by_key, index_by_key
 
-MARGIN: Final = 24
-_ARROW: Final = 7
-_STRAND: Final = 5
-_LIT_PULL: Final = 200
-#: With more cards than this in a column, a picture is higher than the screen.
-_TALL: Final = 8
+#: The thickness of a Sankey diagram's bars.
+BAR: Final = 7
+#: Between two columns, at least and at most. Beside a label it is half of that.
+_GAPS: Final = 34, 110
+#: The share of the width that tracks may take.
+_TRACKS: Final = 0.35
+Point = tuple[float, float]
 
 
-class Placed(NamedTuple):
-    card: Card
-    x: int
-    y: int
+class Box(NamedTuple):
+    x: float
+    y: float
     width: int
     height: int
-
-
-class Route(NamedTuple):
-    wire: Wire
-    #: From the source's edge to the target's. Each step is level, or an S-curve across a gap.
-    points: list[tuple[int, int]]
-    #: For a wire between cards of one column: how far it swings out to their right.
-    loop: float = 0
-
-
-class Lane(NamedTuple):
-    layer: Layer
-    x: int
-    width: int
-    #: Where its cards begin.
-    inner: int
-    size: int
 
 
 class Layout(NamedTuple):
-    cards: list[Placed]
-    routes: list[Route]
-    lanes: list[Lane]
-    width: int
-    height: int
+    boxes: Mapping[Card, Box]
+    #: From each link's source to its target.
+    routes: Mapping[Link, Sequence[Point]]
+    height: float
+    is_down: bool
+    #: In a Sankey diagram, the thickness of one edge, and the length of each card's bar.
+    unit: float
+    bars: Mapping[Card, float]
 
 
-@dataclass(eq=False)
-class _Track(Slot):
-    """Wires that leave one card in one direction share a track, with a strand for each row that they leave from."""
-
-    strands: list[int] = field(default_factory=list)
-
-
-def lay_out(scene: Scene) -> Layout:
-    column_of = columns_of(scene)
-    count = max(column_of.values(), default=-1) + 1
-    columns: list[list[Slot]] = [[] for _ in range(count)]
-    ranks = domain_ranks(scene.cards)
-    slots: dict[Card, Slot] = {}
-    for index, card in enumerate(scene.cards):
-        band = ranks[card] * 2 + (not card.group) if scene.banded else 0
-        slots[card] = Slot(band, index, True, card.rest_height, card.anchor)
-        columns[column_of[card]].append(slots[card])
-
-    tracks = _add_tracks(scene, column_of, slots, columns)
-    arrange(columns)
-    if scene.focus and any(sum(slot.is_card for slot in column) > _TALL for column in columns):
-        gather(columns, column_of[scene.focus])
-    top = min((column[0].y for column in columns if column), default=0)
-    for card, slot in slots.items():
-        slot.height = card.height
-    height = max((_push_down(column, top) for column in columns), default=0)
-
-    gap = (120 if scene.banded else 88) if count <= 4 else 64 if len(scene.cards) > 40 else 44
-    widths = [0] * count
-    for card, column in column_of.items():
-        widths[column] = max(widths[column], card.width)
-    lefts = list(accumulate((width + gap for width in widths), initial=MARGIN))
-
-    def side(column: int, right: bool) -> int:
-        return lefts[column] + right * widths[column]
-
-    def route(wire: Wire) -> Route:
-        first, last = column_of[wire.source], column_of[wire.target]
-        start, end = slots[wire.source].y + wire.start, slots[wire.target].y + wire.end
-        if first == last:
-            x = side(first, True)
-            return Route(wire, [(x, start), (x, end + 12 * (start == end))], min(gap - 8, 22 + abs(end - start) / 10))
-        forward = first < last
-        points = [(side(first, forward), start)]
-        for column, track in tracks[wire]:
-            y = track.y + track.strands.index(wire.start) * _STRAND
-            points += [(side(column, not forward), y), (side(column, forward), y)]
-        return Route(wire, [*points, (side(last, not forward), end)])
-
-    cards = [
-        Placed(card, lefts[column_of[card]], slots[card].y, widths[column_of[card]], card.height) for card in slots
-    ]
-    routes = [route(wire) for wire in scene.wires]
-    loops = any(line.loop and column_of[line.wire.source] == count - 1 for line in routes)
-    width = side(count - 1, True) + (gap if loops else MARGIN) if count else 0
-    return Layout(cards, routes, lanes_of(cards, gap, width), width, height)
+def lay_out(content: Content, width: int, page: float, *, sankey: bool) -> Layout:
+    """`page` is the height up to which left to right is preferred."""
+    if not content.cards:
+        return Layout({}, {}, 0, False, 0, {})
+    placer = _Placer(content, width, sankey)
+    across = placer.left_to_right()
+    if across and across.height <= page:
+        return across
+    return min(filter(None, (across, placer.top_down())), key=lambda layout: layout.height)
 
 
-def domain_ranks(cards: list[Card]) -> dict[Card, int]:
-    """The place of each card's domain among those that have a group, or -1."""
-    domains = {name: at for at, name in enumerate(sorted({card.group.domain for card in cards if card.group}))}
-    sections = {card: card.node.section for card in cards if card.node}
-    return {card: domains.get(card.group.domain if card.group else sections[card], -1) for card in cards}
+class _Placer:
+    def __init__(self, content: Content, width: int, sankey: bool) -> None:
+        self.width, self.sankey = width, sankey
+        self.ends = ends_of(content.links)
+        self.ranks = ranked(content.cards, self.ends)
+        # Links share a track with others of their source or of their target, whichever has more. Bands share none.
+        fans = Counter(end for link in self.ends for end in ((link.source, 0), (link.target, 1)))
+        self.bundles: dict[Link, object] = {
+            link: link if sankey or first is not link.source else max((last, 1), (first, 0), key=fans.__getitem__)
+            for link, (first, last) in self.ends.items()
+        }
+        self.rank = rank = {card: at for at, own in enumerate(self.ranks) for card in own}
+        busiest = max(
+            self._load([link for link, (first, last) in self.ends.items() if rank[first] <= at <= rank[last]])
+            for at in range(len(self.ranks))
+        )
+        self.unit = min(22 if sankey else 8, _TRACKS * width / max(busiest, 1))
+        flows = group_by_key(((ends[side], side), link) for link, ends in self.ends.items() for side in (0, 1))
+        self.bars = {
+            card: max(6, *(self.unit * self._load(flows.get((card, side), [])) for side in (0, 1))) * sankey
+            for card in content.cards
+        }
+
+    def left_to_right(self) -> Layout | None:
+        shares = [1 if a[0].layer and b[0].layer else 0.5 for a, b in pairwise(self.ranks)]
+        least = [max(card.least for card in rank) for rank in self.ranks]
+        room = self.width - _GAPS[0] * sum(shares)
+        if sum(least) > room:
+            return None
+        wanted = [max(card.wanted for card in rank) for rank in self.ranks]
+        widths = _shared(least, wanted, room - min(room - sum(least), 16 * sum(shares)))
+        gap = min(_GAPS[1] * (1 + self.sankey), (self.width - sum(widths)) / (sum(shares) or 1))
+        sized = [
+            {card: width if card.layer else min(width, card.wanted) for card in rank}
+            for rank, width in zip(self.ranks, widths, strict=True)
+        ]
+        return self._place(sized, [gap * share for share in shares])
+
+    def top_down(self) -> Layout:
+        return self._place(list(self._rows()), None)
+
+    def _load(self, links: Sequence[Link]) -> int:
+        return sum(link.weight for link in links) if self.sankey else len({self.bundles[link] for link in links})
+
+    def _rows(self) -> Iterator[dict[Card, int]]:
+        """The cards of each row, with their widths."""
+        placed: set[Card] = set()
+        waiting = [card for rank in self.ranks for card in rank]
+        before = index_by_key((last, first) for first, last in self.ends.values())
+        # Cards of one width look calmer. In a chain all have it, and elsewhere the widest stand out.
+        widths = sorted(card.wanted for card in waiting if card.layer)
+        usual = widths[-1 if len(waiting) == len(self.ranks) else len(widths) * 2 // 3] * (not self.sankey)
+
+        def room(row: Sequence[Card]) -> float:
+            passing = [link for link, (a, b) in self.ends.items() if a in placed and b not in placed and b not in row]
+            return self.width - self.unit * self._load(passing) - SPACE * (len(row) - (not passing))
+
+        def least(row: Sequence[Card]) -> list[int]:
+            return [max(card.least, int(self.bars[card]) + 1) for card in row]
+
+        while waiting:
+            first, row = waiting[0], waiting[:1]
+            rank = self.rank[first]
+            # What is left of a wrapped rank shares its row with cards of the next ones.
+            last = rank + 2 * (not placed.isdisjoint(self.ranks[rank]))
+            for card in [card for card in waiting[1:] if self.rank[card] <= last]:
+                is_ready = placed.issuperset(before(card)) and (card.layer is None) == (first.layer is None)
+                if is_ready and sum(least([*row, card])) <= room([*row, card]):
+                    row.append(card)
+            wanted = [max(card.wanted, usual if card.layer else 0) for card in row]
+            yield dict(zip(row, _shared(least(row), wanted, room(row)), strict=True))
+            placed.update(row)
+            waiting = [card for card in waiting if card not in placed]
+
+    def _place(self, rows: Sequence[Mapping[Card, int]], gaps: Sequence[float] | None) -> Layout:
+        """Without `gaps` the flow is downwards, and each gap is as deep as its links need."""
+        is_down = gaps is None
+        sizes = {card: (width, card.written(width)[2]) for row in rows for card, width in row.items()}
+        lengths = {card: size[is_down] + BAR * (self.sankey and is_down) for card, size in sizes.items()}
+        slots = {card: Slot(max(size[not is_down], self.bars[card]), True) for card, size in sizes.items()}
+        row_of = {card: at for at, row in enumerate(rows) for card in row}
+        lanes = [[slots[card] for card in row] for row in rows]
+        tracks: dict[tuple[int, object], Slot] = {}
+        chains = {}
+        for link, (first, last) in self.ends.items():
+            keys = [(at, self.bundles[link]) for at in range(row_of[first] + 1, row_of[last])]
+            for key in (key for key in keys if key not in tracks):
+                tracks[key] = Slot(self.unit * self._load([link]), False)
+                lanes[key[0]].append(tracks[key])
+            chains[link] = [slots[first], *(tracks[key] for key in keys), slots[last]]
+            for before, after in pairwise(chains[link]):
+                before.ties[1][after] = after.ties[0][before] = None
+        breadth = self.width if is_down else max(map(extent, lanes))
+        arrange(lanes, breadth)
+
+        depths = [max(lengths[card] for card in row) for row in rows]
+        if gaps is None:
+            gaps = [_gap(lane, next(iter(row)).layer is None) for lane, row in zip(lanes[1:], rows[1:], strict=True)]
+        starts = [0.0]
+        for depth, gap in zip(depths, gaps, strict=False):
+            starts.append(starts[-1] + depth + gap)
+
+        def point(along: float, across: float) -> Point:
+            return (across, along) if is_down else (along, across)
+
+        ports = self._ports(chains)
+        routes = {}
+        for link, chain in chains.items():
+            first, last = self.ends[link]
+            at, leaves = row_of[first], ports[link, 0]
+            points = [
+                (starts[at] + (BAR if self.sankey else lengths[first]), leaves),
+                (starts[at] + depths[at], leaves),
+            ]
+            for row, track in enumerate(chain[1:-1], at + 1):
+                points += [(starts[row], track.middle), (starts[row] + depths[row], track.middle)]
+            points.append((starts[row_of[last]], ports[link, 1]))
+            routes[link] = [point(*own) for own in points[:: 1 if first is link.source else -1]]
+        boxes = {
+            card: Box(*point(starts[row_of[card]], slots[card].middle - size[not is_down] / 2), *size)
+            for card, size in sizes.items()
+        }
+        return Layout(boxes, routes, starts[-1] + depths[-1] if is_down else breadth, is_down, self.unit, self.bars)
+
+    def _ports(self, chains: Mapping[Link, Sequence[Slot]]) -> dict[tuple[Link, int], float]:
+        """Where each link meets its earlier and its later card. Bands lie side by side, and do not cross there."""
+        ports = {}
+        for side, (own, other) in enumerate(((0, 1), (-1, -2))):
+            for slot, links in group_by_key((chain[own], link) for link, chain in chains.items()).items():
+                free = slot.middle - self.unit * self._load(links) / 2
+                for link in sorted(links, key=lambda link: chains[link][other].middle):
+                    # An arrow that runs backwards must not seem to belong to the links beside it.
+                    aside = min(16, slot.size / 3) * (self.ends[link][0] is not link.source)
+                    ports[link, side] = free + self.unit * link.weight / 2 if self.sankey else slot.middle + aside
+                    free += self.unit * link.weight
+        return ports
 
 
-def lanes_of(cards: list[Placed], gap: int, width: int) -> list[Lane]:
-    """Each lane reaches halfway into the gaps beside it."""
-    inners: dict[Layer, int] = {}
-    sizes: Counter[Layer] = Counter()
-    for card, x, *_ in sorted(cards, key=lambda placed: placed.x):
-        inners.setdefault(card.layer, x)
-        sizes[card.layer] += len(card.group.members) + card.group.left_out if card.group else 1
-    edges = [0, *(inner - gap // 2 for inner in list(inners.values())[1:]), width]
-    return [
-        Lane(layer, edges[at], edges[at + 1] - edges[at], inner, sizes[layer])
-        for at, (layer, inner) in enumerate(inners.items())
-    ]
+def _shared(least: Sequence[int], wanted: Sequence[int], room: float) -> list[int]:
+    """Widths that fill no more than the room, each as near to what it wants as the others."""
+    if sum(least) >= room:
+        return [int(own * room / sum(least)) for own in least]
+    more = [max(0, want - own) for own, want in zip(least, wanted, strict=True)]
+    share = min(1, (room - sum(least)) / (sum(more) or 1))
+    return [own + int(extra * share) for own, extra in zip(least, more, strict=True)]
 
 
-def route_paths(route: Route) -> tuple[str, str]:
-    """A route as SVG path data: its line, which stops short of the card, and its arrowhead."""
-    (x0, y0), (x, y), loop = route.points[0], route.points[-1], route.loop
-    back = _ARROW if loop or x < x0 else -_ARROW
-    head = f"M{x} {y}l{back} -3.5v7z"
-    if loop:
-        return f"M{x0} {y0}C{x0 + loop:g} {y0} {x + loop:g} {y} {x + back} {y}", head
-    line = f"M{x0} {y0}"
-    for (last_x, last_y), (to_x, to_y) in pairwise([*route.points[:-1], (x + back, y)]):
-        middle = (last_x + to_x) / 2
-        line += f"H{to_x}" if to_y == last_y else f"C{middle:g} {last_y} {middle:g} {to_y} {to_x} {to_y}"
-    return line, head
-
-
-def _add_tracks(
-    scene: Scene, column_of: dict[Card, int], slots: dict[Card, Slot], columns: list[list[Slot]]
-) -> dict[Wire, list[tuple[int, _Track]]]:
-    """Tie neighbouring slots together, through a track in each column that a wire crosses."""
-    shared: dict[tuple[int, Card], _Track] = {}
-    tracks: dict[Wire, list[tuple[int, _Track]]] = {}
-    for wire in scene.wires:
-        first, last, source = column_of[wire.source], column_of[wire.target], slots[wire.source]
-        if first == last:
-            continue
-        step = 1 if first < last else -1
-        tracks[wire] = []
-        for column in range(first + step, last, step):
-            if (column, wire.source) not in shared:
-                shared[column, wire.source] = _Track(source.band, source.position + 0.5)
-                columns[column].append(shared[column, wire.source])
-            track = shared[column, wire.source]
-            track.strands = sorted({*track.strands, wire.start})
-            track.height = (len(track.strands) - 1) * _STRAND
-            tracks[wire].append((column, track))
-        pull = _LIT_PULL if wire.kind in ("value", "guess") else max(len(wire.edges), 1)
-        for left, right in pairwise([source, *(track for _, track in tracks[wire]), slots[wire.target]][::step]):
-            left.tie(right, pull)
-    return tracks
-
-
-def _push_down(column: list[Slot], top: int) -> int:
-    """Move a column up by `top`, make room below a selected card, and give its lowest edge."""
-    above = None
-    for slot in column:
-        slot.y = max(slot.y - top, above.y + above.height + space_between(above, slot) if above else 0)
-        above = slot
-    return above.y + above.height if above else 0
+def _gap(row: Sequence[Slot], is_label: bool) -> float:
+    """The room above a row. Links that go far sideways need more, to stay apart."""
+    travel = max((abs(slot.middle - other.middle) for slot in row for other in slot.ties[0]), default=0)
+    return round((9 if is_label else 20) + min(26, travel / 12))

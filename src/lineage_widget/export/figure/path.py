@@ -1,115 +1,208 @@
-"""All that lights up for a node or a column."""
+"""The cards and links of a focus: its folded path, with each hop's formula."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Final, NamedTuple
 
-from lineage_widget.export.figure.graph import Edge, Link, SliceGraph
-from lineage_widget.model.records import Direction
-from lineage_widget.model.traversal import breadth_first
+from lineage_widget.export.export import Export
+from lineage_widget.export.figure.cards import Card, Content, Line, Link, cut_lines, full_name, node_lines, tag_lines
+from lineage_widget.export.figure.text import FILTER, FORMULA, NAME, PLAIN, WARNING, shortened
+from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.records import STAR
+from lineage_widget.queries.cuts import column_cut, node_cut
+from lineage_widget.queries.folding import MOST_CARDS
+from lineage_widget.queries.formula_text import cast_type, joins_tables, tokens
+from lineage_widget.queries.gap_sites import RIM_CODE
+from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.prose import listed
+from lineage_widget.queries.route import route_of
+from lineage_widget.queries.rows import count_phrase
+from lineage_widget.queries.story import Filter, Leg, Stop, Story, nodes_phrase, story_of
 from lineage_widget.queries.trace import Way, ways_of
 
-_JOIN_KEYS = re.compile(r"""[\w"`\]]\.["`[]?\w+["`\]]?\s*=\s*["`[]?\w+["`\]]?\.["`[]?\w+""", re.ASCII)
+
+class Size(NamedTuple):
+    #: On each side of the focus.
+    cards: int
+    #: Formulas on a card. It has half as many filters, and twice as many names.
+    items: int
+    #: Of a formula.
+    characters: int
 
 
-class RowLink(NamedTuple):
-    """A column decides which rows of `target` are written."""
+#: From the fullest to the shortest. Text gives way before any hop does.
+SIZES: Final = (
+    Size(MOST_CARDS, 6, 600), Size(MOST_CARDS, 3, 260), Size(MOST_CARDS, 2, 140), Size(MOST_CARDS, 1, 100),
+    Size(11, 1, 100), Size(8, 1, 100), Size(6, 1, 100),
+)  # fmt: skip
+_TITLES: Final = {"upstream": "Where {} comes from", "downstream": "Where {} goes"}
+_WITHOUT_TEXT: Final = {
+    "derived": "computed",
+    "aggregate": "aggregated",
+    "constant": "a constant",
+    "unknown": "of no known formula",
+}
 
-    source: str
-    column: str
-    target: str
 
-
-@dataclass
 class Path:
-    start: Target
-    #: Each node on the path with its distance from the start; upstream ones count down from zero.
-    nodes: dict[str, int] = field(default_factory=dict)
-    #: For a column's path: by node, the lower-cased and the spelt name of each column whose value is on it.
-    columns: dict[str, dict[str, str]] = field(default_factory=dict)
-    links: list[Link] = field(default_factory=list)
-    row_links: list[RowLink] = field(default_factory=list)
-    #: Edges between whole nodes: all of a node's path, and where a column's goes on without column lineage.
-    edges: set[Edge] = field(default_factory=set)
+    def __init__(self, export: Export, focus: Target) -> None:
+        self.export, self.graph, self.focus = export, export.graph, focus
+        self.routes = [(way, route_of(self.graph, focus, way)) for way in ways_of(export.options.direction)]
+        self.reached = {node for _, route in self.routes for node in route}
+        self.sides = len(self.routes)
+        # A filter may cut the path into pieces. Each starts at a hop whose parent is left out.
+        for hop in export.hops:
+            if not hop.parent and hop.node not in self.reached:
+                self.routes.append((hop.direction, route_of(self.graph, Target(hop.node, hop.column), hop.direction)))
+                self.reached.update(self.routes[-1][1])
+        hits = impact(self.graph, focus) if focus.column and export.options.direction != "upstream" else ()
+        depth = export.options.depth
+        near = (hit.node for hit in hits if depth is None or hit.depth <= depth)
+        self.decided = [node for node in dict.fromkeys(near) if node not in self.reached]
+        self._stories: dict[int, list[tuple[Way, Story]]] = {}
 
-    def reach(self, node: str, way: Way, depth: int) -> None:
-        self.nodes.setdefault(node, -depth if way == "upstream" else depth)
-
-
-def path_of(graph: SliceGraph, start: Target, direction: Direction, limit: int | None) -> Path:
-    path = Path(start)
-    for way in ways_of(direction):
-        if start.column is None:
-            _add_nodes(graph, path, {start.node: 0}, way, limit, through_code=True)
+    def content(self, size: Size) -> Content:
+        content, drawn = Content(self._title()), dict[object, Card]()
+        legs: list[tuple[Link, tuple[Line, ...]]] = []
+        told = set[str]()
+        for way, story in self._told(size.cards):
+            for stop in story.stops:
+                if (stop.nodes, stop.columns) not in drawn:
+                    drawn[stop.nodes, stop.columns] = self._card(stop, way, size)
+                told.update(stop.nodes)
+            cards = [drawn[stop.nodes, stop.columns] for stop in story.stops]
+            for leg in story.legs:
+                told.update(leg.copies)
+                weight = max(len(story.stops[at].nodes) for at in (leg.source, leg.target))
+                if leg.source != leg.target:
+                    link = Link(cards[leg.source], cards[leg.target], weight, bool(leg.doubt), leg.role == "condition")
+                    legs.append((link, tuple(self._leg_lines(leg, size))))
+        content.cards = list(drawn.values())
+        if len(told) > len(drawn):
+            stand = "card stands" if len(drawn) == 1 else "cards stand"
+            content.notes.append(f"{len(drawn)} {stand} for {nodes_phrase(self.graph, list(told))}.")
+        if self.decided:
+            content.cards.append(self._others(self.decided, size))
+            start = next(card for card in content.cards if card.is_focus)
+            link = Link(start, content.cards[-1], len(self.decided), is_condition=True)
+            legs.append((link, (Line("through filters, joins or conditions", PLAIN),)))
+        if rest := sorted(self.reached - told):
+            content.cards.append(self._others(rest, size))
+        if self.export.options.view == "sankey":
+            content.links = [link for link, _ in legs]
         else:
-            _add_columns(graph, path, (start.node, start.column), way, limit)
-    return path
+            _add_links(content, legs)
+        return content
+
+    def _title(self) -> str:
+        sides = [way for way, route in self.routes[: self.sides] if len(route) > 1]
+        is_one_way = len(sides) == 1 and not (self.decided and sides == ["upstream"])
+        name = self.focus.column or self.graph.nodes[self.focus.node].name
+        return (_TITLES[sides[0]] if is_one_way else "Lineage of {}").format(name)
+
+    def _told(self, most: int) -> list[tuple[Way, Story]]:
+        if most not in self._stories:
+            pieces = self.routes[self.sides :][:most]
+            shares = [most] * self.sides + [max(2, most // max(len(pieces), 1))] * len(pieces)
+            self._stories[most] = [
+                (way, story_of(self.graph, route, way, share))
+                for (way, route), share in zip(self.routes, shares, strict=False)
+            ]
+        return self._stories[most]
+
+    def _card(self, stop: Stop, way: Way, size: Size) -> Card:
+        node, is_focus = self.graph.nodes[stop.nodes[0]], stop.nodes == (self.focus.node,)
+        columns = ["all columns" if column == STAR else column for column in stop.columns]
+        named = Line(listed(columns, 2 * size.items), NAME, len(columns) == 1)
+        if stop.kind == "table":
+            lines = [named, Line(full_name(node), PLAIN, True)] if columns else node_lines(node)
+        else:
+            lines = [named, Line(stop.title, PLAIN)] if columns and stop.kind == "stack" else [Line(stop.title, NAME)]
+            lines.append(Line(f"such as {full_name(node)}", PLAIN, True))
+        if self.export.options.view == "graph":
+            lines += self._how(stop, way, size._replace(items=size.items + 1) if is_focus else size)
+        cuts = (column_cut(self.graph, own, column) for own in stop.nodes for column in stop.columns)
+        sides = cuts if stop.kind == "table" and columns else (node_cut(self.graph, own) for own in stop.nodes)
+        ways = ways_of(self.export.options.direction) if is_focus else [way]
+        is_piece = len(self.routes) > self.sides
+        lines += cut_lines(
+            (above * (is_piece or "upstream" in ways), below * (is_piece or "downstream" in ways))
+            for above, below in sides
+        )
+        lines += [*tag_lines(self.export, stop.nodes, stop.columns), *_gap_lines(stop.gaps)]
+        return Card(lines, stop.layer, is_focus, stop.kind != "table")
+
+    def _how(self, stop: Stop, way: Way, size: Size) -> Iterator[Line]:
+        formulas = [own for own in stop.formulas if own.expression or own.transform in _WITHOUT_TEXT]
+        if stop.kind in ("between", "ends"):
+            yield from [Line(f"{count_phrase(len(formulas), 'formula')} not shown", PLAIN)] * bool(formulas)
+            return
+        yield from [Line("copied", PLAIN)] * bool(stop.formulas and not formulas)
+        for formula in formulas[-size.items :]:
+            first, *alike = formula.columns
+            if formula.expression:
+                text = shortened(formula.expression, size.characters)
+                yield Line(text if len(stop.columns) == 1 else f"{first} = {text}", FORMULA)
+            else:
+                word = _WITHOUT_TEXT[formula.transform]
+                yield Line(word if len(stop.columns) == 1 else f"{first} is {word}", PLAIN)
+            yield from [Line(f"and likewise {count_phrase(len(alike), 'more column')}", PLAIN)] * bool(alike)
+        filters = _predicates(stop.filters)
+        shown = filters[: (size.items + 1) // 2]
+        yield from (Line(f"where {shortened(text, size.characters // 2 + 20)}", FILTER) for text in shown)
+        conditions = len(stop.conditions) * (way == "upstream")
+        more = [
+            count_phrase(count, noun)
+            for count, noun in (
+                (len(formulas[: -size.items]), "more formula"),
+                (len(filters) - len(shown), "more filter"),
+            )
+            if count
+        ] + [f"{count_phrase(conditions, 'column')} in conditions"] * bool(conditions)
+        yield from [Line(f"+ {', '.join(more)}", PLAIN)] * bool(more)
+
+    def _leg_lines(self, leg: Leg, size: Size) -> Iterator[Line]:
+        if leg.copies:
+            yield Line(f"copied through {nodes_phrase(self.graph, leg.copies)}", PLAIN)
+        if leg.casts:
+            yield Line(f"cast to {listed([*map(cast_type, leg.casts)], 2)}", PLAIN)
+        filters = _predicates(leg.filters)
+        shown = filters[: size.items // 2]
+        yield from (Line(f"where {shortened(text, size.characters // 3 + 20)}", FILTER) for text in shown)
+        if rest := len(filters) - len(shown):
+            yield Line(f"+ {count_phrase(rest, 'more filter' if shown else 'filter')}", PLAIN)
+        yield from [Line(leg.doubt, WARNING)] if leg.doubt else ()
+        yield from _gap_lines(leg.gaps)
+
+    def _others(self, nodes: Sequence[str], size: Size) -> Card:
+        first, *rest = (self.graph.nodes[node] for node in nodes)
+        names = [Line(full_name(node), PLAIN, True) for node in (first, *rest)[: size.items]]
+        more = [Line(f"and {len(nodes) - len(names):,} more", PLAIN)] * (len(nodes) > len(names))
+        lines = [Line(nodes_phrase(self.graph, nodes), NAME), *names, *more] if rest else node_lines(first)
+        return Card(lines, first.layer, is_pile=bool(rest))
 
 
-def _add_nodes(
-    graph: SliceGraph, path: Path, depths: dict[str, int], way: Way, limit: int | None, *, through_code: bool
-) -> None:
-    """Add these nodes, each at its depth, and all in reach of them. Code may lead on to what it reads or writes."""
-
-    def onward(hop: tuple[str, int]) -> list[tuple[str, int]]:
-        node, depth = graph.nodes.get(hop[0]), hop[1]
-        if node is None or depth == limit:
-            return []
-        edges = [edge for edge in node.edges[way] if not edge.relationship]
-        path.edges.update(edges)
-        others = node.neighbours(way) if through_code else [edge.far_end(way) for edge in edges]
-        return [(other.id, depth + 1) for other in others]
-
-    for node, depth in breadth_first(depths.items(), onward, key=lambda hop: hop[0]):
-        path.reach(node, way, depth)
+def _predicates(filters: Sequence[Filter]) -> list[str]:
+    """Each once, with those of joins last."""
+    return sorted({tokens(own.predicate): own.predicate for own in filters}.values(), key=joins_tables)
 
 
-def _add_columns(graph: SliceGraph, path: Path, start: tuple[str, str], way: Way, limit: int | None) -> None:
-    def onward(hop: tuple[str, str, int]) -> list[tuple[str, str, int]]:
-        node, column, depth = hop
-        links = [] if depth == limit else graph.links_of(node, column, way)
-        path.links += links
-        return [(*link.far_end(way), depth + 1) for link in links]
-
-    hops = list(breadth_first([(*start, 0)], onward, key=lambda hop: (hop[0], hop[1].lower())))
-    for node, column, depth in hops:
-        path.reach(node, way, depth)
-        path.columns.setdefault(node, {})[column.lower()] = column
-    # Nodes that change as a whole, and so does all below them.
-    whole: dict[str, int] = {}
-    for node, column, depth in hops:
-        if depth == limit:
-            continue
-        if way == "downstream":
-            for write in graph.decided_by(node, column):
-                path.row_links.append(RowLink(node, column, write.node))
-                whole.setdefault(write.node, depth + 1)
-        elif depth == 0:
-            # Only the start's own filters are drawn, and not the columns that it merely joins on.
-            for write in {id(write): write for write, _ in graph.formulas(node, column)}.values():
-                for source, name in write.row_columns:
-                    if _is_tested(name, write.filters):
-                        path.row_links.append(RowLink(source, name, write.node))
-                        path.reach(source, way, 1)
-        if node not in graph.nodes or (way == "upstream" and graph.formulas(node, column)):
-            continue
-        for edge in graph.nodes[node].edges[way]:
-            if edge.carries == "any" and way == "downstream":
-                path.edges.add(edge)
-                whole.setdefault(edge.target.id, depth + 1)
-            elif edge.carries == "any" and edge.kind != "defines":
-                path.edges.add(edge)
-                path.reach(edge.source.id, way, depth + 1)
-    _add_nodes(graph, path, whole, "downstream", limit, through_code=False)
+def _gap_lines(codes: Sequence[str]) -> list[Line]:
+    codes = [code for code in codes if code != RIM_CODE]
+    return [Line(f"gap: {', '.join(codes)}", WARNING)] if codes else []
 
 
-def _is_tested(column: str, predicates: Iterable[str]) -> bool:
-    """Whether a predicate tests the column, other than to match keys."""
-    return any(_words(column) in _words(_JOIN_KEYS.sub(" ", text)) for text in predicates)
-
-
-def _words(text: str) -> str:
-    words = re.findall(r"\w+", text.lower())
-    return f" {' '.join(words)} "
+def _add_links(content: Content, legs: Sequence[tuple[Link, tuple[Line, ...]]]) -> None:
+    """Links that say the same share a label, if they also share their target, or else their source."""
+    content.links += [link for link, lines in legs if not lines]
+    by_target = group_by_key(((lines, link.is_condition, link.target), link) for link, lines in legs if lines)
+    shared = group_by_key(
+        ((lines, is_condition, (None, target) if len(links) > 1 else (link.source, None)), link)
+        for (lines, is_condition, target), links in by_target.items()
+        for link in links
+    )
+    for (lines, _, _), links in shared.items():
+        content.cards.append(label := Card(lines))
+        content.links += {link.source: replace(link, target=label) for link in links}.values()
+        content.links += {link.target: replace(link, source=label) for link in links}.values()
