@@ -15,6 +15,7 @@ from lineage_widget.languages.sql.project import Project
 from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, names_in
 from lineage_widget.libraries.core.pasted import Sources, pasted_arguments
+from lineage_widget.model.deployment_tokens import sql_without_tokens, without_tokens
 from lineage_widget.model.gaps import Setting, Unread, whole_nodes
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import PartialText, placeholder
@@ -94,7 +95,7 @@ class DefinitionBuilder(UnitBuilder):
     def use_name(self, name: Name, at: SourceSpan) -> Name:
         """The name with the user's params put in. Call this on each name that goes into the Unit."""
         name = Name(placeholder("name")) if len(name.id) > _LONGEST_NAME else name
-        node = fill_placeholders(name.id, self._params, {})
+        node = fill_placeholders(without_tokens(name.id), self._params, {})
         is_file = node.startswith("file:")
         name = replace(name, id=node if is_file else node.lower())
         if name.id not in self.used:
@@ -140,7 +141,7 @@ class DefinitionBuilder(UnitBuilder):
         `qualify` gives each table its full name. `job` holds the steps, each of which spans all of `at`. `sources`
         gives the columns behind the arguments of a procedure, and `tables` the operator of each table variable.
         """
-        if PartialText(text := fill_placeholders(text, self._params, {})).only_name is not None:
+        if PartialText(text := fill_placeholders(sql_without_tokens(text), self._params, {})).only_name is not None:
             key = next((key for key in names_in(text) if key not in _NAMELESS), None)
             setting = Setting("params", key) if key else None
             remedy = f" Settle it with {_entry(setting)}." if setting else ""

@@ -16,6 +16,7 @@ from lineage_widget.languages.sql.syntax.placeholders import fill_placeholders, 
 from lineage_widget.languages.sql.syntax.span import TokenSpan
 from lineage_widget.languages.sql.syntax.structure import Declare, Parameter, Routine
 from lineage_widget.languages.sql.syntax.tokens import tokenize
+from lineage_widget.model.deployment_tokens import without_tokens
 from lineage_widget.model.gaps import Setting
 from lineage_widget.model.known_rows import Row
 from lineage_widget.model.locations import file_id
@@ -285,12 +286,16 @@ class Context:
         spelling = tuple(f'"{part}"' if part in quoted else part.lower() for part in parts) if quoted else ()
         return Name(prefix + written, written if prefix and not self.server else "", home=spelling)
 
+    def place(self, path: str) -> str:
+        """The id of a file or folder, with any values of its deployment tokens put in."""
+        return file_id(fill_placeholders(without_tokens(unescape(path)), self.params, self.settings))
+
     def file(self, path: str, at: SourceSpan) -> Name:
         """Declares the node of a file, folder or stage."""
         if path.startswith("@"):
             stage, slash, rest = path.partition("/")
             path = stage.replace('"', "").lower() + slash + rest
-        name = Name(file_id(unescape(path)), exact=True)
+        name = Name(self.place(path), exact=True)
         self._check_placeholders(name.id, at)
         self.builder.declarations.append(Declaration(name, "file", at=at))
         return name

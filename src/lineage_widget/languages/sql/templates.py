@@ -9,6 +9,7 @@ from collections.abc import Container
 from lineage_widget.languages.sql.positions import COMMENT, is_clause
 from lineage_widget.languages.sql.syntax.placeholders import PLACEHOLDER, unescape, unset_warning
 from lineage_widget.languages.sql.syntax.tokens import NAME, STRING, Tokens
+from lineage_widget.model.deployment_tokens import sql_without_tokens
 from lineage_widget.model.gaps import Extent
 from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import Diagnostic
@@ -34,6 +35,7 @@ def with_placeholders(text: str, given: Container[str], unit: UnitBuilder) -> st
 
     A field that stands for a clause outside any query, and is not `given`, is left out, with a warning.
     """
+    text = sql_without_tokens(text)
     if "{" not in text or not _FIELD.search(text):
         return text
     replaced = set(_REPLACED.findall(text)) if "replace" in text.lower() else set()

@@ -27,6 +27,8 @@ class Place(NamedTuple):
     guessed_from: Address = ()
     #: Whether a table is stated to lie there.
     is_table: bool = False
+    #: Why that root was guessed.
+    reason: str = "the only one with a container of that name"
 
 
 class Flow(NamedTuple):
@@ -104,8 +106,8 @@ def note_guess(first: Place, second: Place, units: Units, result: list[Unit]) ->
     if any(place.node.lower() in units.origins[place.users[0]].aliases for place in (own, other)):
         return
     message = (
-        f"'{own.node}' was taken to lie in the same storage as '{other.node}', the only one with a container of that "
-        f"name. To confirm it, add `{own.node}: {other.node}` under `aliases` in lineage.yml."
+        f"'{own.node}' was taken to lie in the same storage as '{other.node}', {own.reason}. "
+        f"To confirm it, add `{own.node}: {other.node}` under `aliases` in lineage.yml."
     )
     unit, nodes = units[own.users[0]], [own.node, other.node]
     at = next(node.at for node in (*unit.declarations, Declaration(Name(own.node))) if node.name.id == own.node)

@@ -16,9 +16,9 @@ def note_storage(statement: Statement, kind: str, span: TokenSpan) -> None:
     span.take("IF", "NOT", "EXISTS")
     name = ".".join(statement.take_name(span)).lower()
     mount = (
-        Mount(file_id(f"@{name}"), file_id(location))
+        Mount(file_id(f"@{name}"), statement.context.place(location))
         if kind in ("SOURCE", "VOLUME")
-        else Mount(name, file_id(location), "tables")
+        else Mount(name, statement.context.place(location), "tables")
     )
     statement.context.builder.mounts.append(mount)
 
@@ -27,7 +27,7 @@ def create_stage(statement: Statement, span: TokenSpan) -> None:
     """A stage is its URL. Where that is only partly known, it is a node of its own that the URL feeds."""
     context, name = statement.context, "@" + ".".join(statement.take_name(span)).lower()
     url = string_after(span, "URL")
-    context.builder.mounts.append(Mount(file_id(name), file_id(url or name)))
+    context.builder.mounts.append(Mount(file_id(name), context.place(url or name)))
     stage = context.file(name, statement.at)
-    if url and is_partial(url):
+    if url and is_partial(context.place(url)):
         statement.write("copy", Target(stage), statement.files([url]))
