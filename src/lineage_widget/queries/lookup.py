@@ -128,8 +128,15 @@ def _columns(graph: Graph, text: str, nodes_named: Callable[[str], Iterable[str]
         for node in nodes_named(head):
             if column := graph.column(node, name):
                 yield Target(node, column.name)
+            elif fields := _fields_called(graph.nodes[node], name):
+                yield from (Target(node, field) for field in fields)
             elif name == STAR or (name and "." not in name and not graph.nodes[node].complete and graph.has_star(node)):
                 yield Target(node, name)
+
+
+def _fields_called(node: Node, name: str) -> list[str]:
+    """A dashboard or report tells its fields apart by what it puts in front: `Sales[total]`."""
+    return [column.name for column in node.columns if column.name.lower().endswith(f"[{name.lower()}]")]
 
 
 def _with_id(graph: Graph, text: str) -> list[str]:

@@ -118,6 +118,8 @@ _STATEMENT = (
 )
 _BUNDLE_OR_JOB = r'"resources"\s*:\s*\{|"(?:task_key|\w+_task|libraries|ingestion_definition)"\s*:'
 _DASHBOARD = "readers.databricks.dashboards:read_dashboard_file"
+_LEGACY_DASHBOARD = "readers.databricks.dashboards:read_legacy_file"
+_LEGACY_QUERY = r'(?s)\A(?=.*"visualizations?"\s*:)(?=.*"(?:data_source_id|visualization_id)"\s*:)(?=.*"query"\s*:\s*")'
 _MODEL_BLOCK = r"(?im)(?:^|\*/)[ \t]*MODEL\s*\("
 _KQL = r"(?m)^\.(?:create|alter|set-or-)[a-z-]* "
 _KQL_DASHBOARD = r'(?s)\A(?=.*"tiles"\s*:)(?=.*"(?:schema_version|queryRef)"\s*:)'
@@ -145,6 +147,8 @@ READERS: tuple[Reader, ...] = (
     Reader(("*.yml", "*.yaml"), "readers.databricks.jobs:read_bundle_file"),
     Reader(("*.json",), "readers.databricks.jobs:read_bundle_file", sign=_BUNDLE_OR_JOB),
     Reader(("*.lvdash.json",), _DASHBOARD, _JSON_KEY.format("(queryLines|datasetName|serialized_dashboard)")),
+    Reader(("*.dbdash",), _LEGACY_DASHBOARD),
+    Reader(("*.json",), _LEGACY_DASHBOARD, sign=_LEGACY_QUERY),
     Reader(("*.json",), _DASHBOARD, sign=r'"(?:queryLines|datasetName|asset_name|serialized_dashboard)"\s*:'),
     Reader(
         ("*-graph.json",),

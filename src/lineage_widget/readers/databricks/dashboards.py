@@ -18,6 +18,7 @@ from lineage_widget.plan.unit import Declaration, Unit, Write
 from lineage_widget.platforms.databricks.bundle import bundles_of, is_in_bundle
 from lineage_widget.platforms.databricks.resources import Deployment
 from lineage_widget.readers.databricks.datasets import ASSOCIATION, Datasets, formula_of
+from lineage_widget.readers.databricks.legacy_dashboards import from_legacy
 
 _SUFFIX = re.compile(r"(?:\.lvdash)?\.json$", re.IGNORECASE)
 
@@ -60,6 +61,19 @@ def read_dashboard_file(file: InputFile) -> Unit | None:
     return unit.build("databricks-dashboard", "databricks", "databricks")
 
 
+def read_legacy_file(file: InputFile) -> Unit | None:
+    """A legacy SQL dashboard or query, as the UI exports it or as the API gives it."""
+    found = parse(file.text) if file.name.lower().endswith(".json") else parse_object(file.text)
+    if not isinstance(found, Object):
+        return None
+    name, document = from_legacy(found)
+    if not document.parts("datasets") and file.name.lower().endswith(".json"):
+        return None
+    unit = DefinitionBuilder(file)
+    _add_dashboard(file, unit, document, Deployment(name or file.stem))
+    return unit.build("databricks-dashboard", "databricks", "databricks")
+
+
 def add_inline_dashboard(file: InputFile, unit: DefinitionBuilder, deployment: Deployment, at: SourceSpan) -> None:
     try:
         _add_dashboard(file, unit, parse_object(deployment.text, at.line or 1), deployment)
@@ -72,6 +86,9 @@ def _add_dashboard(file: InputFile, unit: DefinitionBuilder, document: Object, d
     name = Name(f"dashboard:{deployment.name}", exact=True)
     unit.declarations.append(Declaration(name, "dashboard", deployment.name, at=SourceSpan(document.line), local=True))
     datasets, queries = Datasets(file, unit, document, deployment), list(_queries(document))
+    for own in queries:
+        if not own.fields:  # Listed, its columns stay apart from their namesakes in other datasets.
+            own.fields.update({field: f"`{field.replace('`', '``')}`" for field in datasets.columns(own.dataset)})
     columns = _column_names(queries, datasets.labels)
     for own in queries:
         at, query = own.widget.span(), own.query
@@ -86,7 +103,7 @@ def _add_dashboard(file: InputFile, unit: DefinitionBuilder, document: Object, d
         is_filter = own.widget.part("spec").text("widgetType").startswith("filter")
         if is_filter or not query.get("disaggregated"):
             conditions += [Condition(item.expr, "key") for item in items if not _aggregates(item)]
-        op = unit.add(Project(rows.op, tuple(items) or (Star(),), tuple(conditions)))
+        op = unit.add(Project(rows.op, tuple(items) or (Star().without(*columns.values()),), tuple(conditions)))
         unit.add_write(Write("slicer" if is_filter else "visual", op, name, at=at))
     for key, rows in datasets.rows.items():
         if key not in datasets.used:  # No widget shows it, but the dashboard still runs it.
@@ -109,7 +126,11 @@ def _queries(document: Object) -> Iterator[_Query]:
 
 
 def _column_names(queries: list[_Query], labels: dict[str, str]) -> dict[tuple[str, str, str], str]:
-    """By field, dataset and expression. Fields that differ get their dataset in front, or else their widget's title."""
+    """By field, dataset and expression. Fields that differ get their dataset in front, or else their widget's title.
+
+    So do all, beside a widget whose columns cannot be listed: any of those may be a namesake.
+    """
+    is_open = not all(own.fields for own in queries)
     titles = {(field, own.dataset, text): own.title for own in reversed(queries) for field, text in own.fields.items()}
     names: dict[tuple[str, str, str], str] = {}
     for namesakes in group_by_key((key[0].lower(), key) for key in reversed(titles)).values():
@@ -121,5 +142,5 @@ def _column_names(queries: list[_Query], labels: dict[str, str]) -> dict[tuple[s
         if len({owner.lower() for owner in owners}) < len(owners):
             owners = [f"{owner} {number}" for number, owner in enumerate(owners, 1)]
         for key, meaning in meanings.items():
-            names[key] = f"{owners[distinct.index(meaning)]}[{key[0]}]" if distinct[1:] else key[0]
+            names[key] = f"{owners[distinct.index(meaning)]}[{key[0]}]" if distinct[1:] or is_open else key[0]
     return names

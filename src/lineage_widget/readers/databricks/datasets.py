@@ -12,17 +12,15 @@ from lineage_widget.languages.sql.script import Script
 from lineage_widget.languages.sql.templates import with_placeholders
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.gaps import Unread
-from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import STAR
 from lineage_widget.model.spans import SourceSpan
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
-from lineage_widget.plan.operators import Alias, Opaque, Project
+from lineage_widget.plan.operators import Alias, Opaque, Project, Union
+from lineage_widget.plan.selectors import Star
 from lineage_widget.platforms.databricks.parameters import with_known_markers
 from lineage_widget.platforms.databricks.resources import Deployment
 
-#: A catalog or schema that a deployment script fills in: `__CATALOG__.gold.sales`, `<catalog>.gold.sales`.
-_STAND_IN = re.compile(r"(?<![\w>])(?:__([A-Z][A-Z_]*?)__|<([A-Za-z_][\w-]*)>)(?=`?\.)")
 #: A parameter that the parser would not take: the end of a range, as `:days.min`, or one that is called `:from`.
 _ODD_PARAMETER = re.compile(
     r"(?<![\w`)\]:]):(?:(?:(\w+)|`([^`]+)`)\.(?:min|max)|(from|to|when|where|select|in|on|by|order|group))\b", re.I
@@ -48,8 +46,13 @@ class Datasets:
         entries = {entry.text("name"): entry for entry in document.parts("datasets")}
         self.labels = {key: entry.text("displayName") or key for key, entry in entries.items()}
         self.places = {key: entry.span() for key, entry in entries.items()}
+        self._names: dict[str, list[str]] = {}
         self.rows = {key: self._read(entry, self.labels[key]) for key, entry in entries.items()}
         self.used: set[str] = set()
+
+    def columns(self, name: str) -> list[str]:
+        """Those of a dataset whose query lists them all. Otherwise none."""
+        return self._names.get(name, [])
 
     def _script(self) -> Script:
         return Script(self._unit, "databricks", self._file.settings.params, masks=self._file.settings.masks)
@@ -65,14 +68,14 @@ class Datasets:
                 unit.note_variable(parameter.text("keyword"), default.text("value"))
                 if default.text("value"):
                     context.settings[parameter.text("keyword").lower()] = default.text("value")
-        text = _STAND_IN.sub(lambda found: placeholder((found[1] or found[2]).lower()), _sql_of(dataset))
-        text = _ODD_PARAMETER.sub(r":`\1\2\3`", text)
+        text = _ODD_PARAMETER.sub(r":`\1\2\3`", _sql_of(dataset))
         text = with_placeholders(with_known_markers(text), context.params, unit)
         op = script.run(text, lines=[at.line], capture=True)
         # What it reads is the widgets' to show, and a statement that failed has left its tables in such a write.
         tables = tuple(write.op for write in unit.writes[mark.writes :] if not write.target)
         unit.writes[mark.writes :] = [write for write in unit.writes[mark.writes :] if write.target]
         if op is not None:
+            self._names[dataset.text("name")] = [] if dataset.parts("columns") else _listed_names(Frame(unit.plan, op))
             rows = unit.frame(Alias(_with_spark_names(Frame(unit.plan, op)).op, via=label))
         elif len(unit.warnings) > mark.warnings and unit.warnings[-1].code == "unreadable-statement":
             rows = unit.frame(Opaque(tables, unit.warnings.pop()))
@@ -139,11 +142,27 @@ class Datasets:
 
 def _with_spark_names(rows: Frame) -> Frame:
     """A widget knows a column that has no alias by the name that Spark gives it: `COUNT(*)` is `count(1)`."""
-    last = rows.plan[rows.op]
-    items = [item for item in last.items if isinstance(item, Item)] if isinstance(last, Project) else []
-    texts = {item.name: item.expr.text.replace("`", "") for item in items if re.fullmatch(r"_col\d+", item.name)}
-    names = [(old, re.sub(r"\b[^\W\d]\w*\.", "", text).replace("(*)", "(1)")) for old, text in texts.items()]
+    items = (item for item in _select_list(rows) if isinstance(item, Item))
+    names = [(item.name, name) for item in items if (name := _spark_name(item)) != item.name]
     return rows.rename(names) if names else rows
+
+
+def _spark_name(item: Item) -> str:
+    if not re.fullmatch(r"_col\d+", item.name):
+        return item.name
+    return re.sub(r"\b[^\W\d]\w*\.", "", item.expr.text.replace("`", "")).replace("(*)", "(1)")
+
+
+def _select_list(rows: Frame) -> Sequence[Item | Star]:
+    last = rows.plan[rows.op]
+    while isinstance(last, Union) and last.inputs and not last.by_name:
+        last = rows.plan[last.inputs[0]]
+    return last.items if isinstance(last, Project) else ()
+
+
+def _listed_names(rows: Frame) -> list[str]:
+    names = [_spark_name(item) for item in _select_list(rows) if isinstance(item, Item)]
+    return names if len(names) == len(_select_list(rows)) else []
 
 
 def formula_of(entry: Object) -> str:
