@@ -1,9 +1,12 @@
 """Delta Lake's `DeltaTable`: merge, update, delete, clone, and the builder that makes a table."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from lineage_widget.languages.python.contents import is_known
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
+from lineage_widget.libraries.core.control_rows import Record
 from lineage_widget.libraries.core.session import LibraryModel, LibraryObject
 from lineage_widget.libraries.core.steps import GAP_CODE
 from lineage_widget.libraries.pyspark.dataframe import DataFrame, as_relation
@@ -11,7 +14,8 @@ from lineage_widget.libraries.pyspark.merge import Merge, assign_columns, target
 from lineage_widget.libraries.pyspark.relation import Relation
 from lineage_widget.libraries.pyspark.schemas import field_names
 from lineage_widget.model.gaps import whole_nodes
-from lineage_widget.model.names import Name
+from lineage_widget.model.names import DottedName, Name, is_table
+from lineage_widget.model.partial_text import placeholder
 from lineage_widget.model.records import Column
 from lineage_widget.plan.unit import Declaration
 
@@ -34,6 +38,28 @@ class Delta(LibraryModel):
         return TableBuilder(session) if name.startswith(("create", "replace")) else Unknown(name)
 
 
+class Detail(DataFrame):
+    """The one row that describes a table. Code takes the table's name back out of it."""
+
+    cells: Mapping[str, str] = {}
+
+    def method(self, name: str, call: Call) -> Value:
+        if name == "select" and call.args and all(isinstance(arg, str) and arg in self.cells for arg in call.args):
+            return replace(self, cells={str(arg): self.cells[str(arg)] for arg in call.args})
+        if name in ("first", "head", "collect") and not call.args:
+            row = Record(self.relation.op, dict(self.cells))
+            return [row] if name == "collect" else row
+        return DataFrame(self.relation).method(name, call)
+
+
+def _details(table: Name) -> dict[str, str]:
+    """The first columns, in their order. A managed table's folder is called after it."""
+    cells = {"format": "delta", **{key: placeholder(key) for key in ("id", "name", "description")}}
+    if not is_table(table.id):
+        return cells | {"location": table.id.removeprefix("file:")}
+    return cells | {"name": table.id, "location": f"{placeholder('location')}/{DottedName.parse(table.id)[-1]}"}
+
+
 class DeltaTable(LibraryObject):
     table: Name
     alias: str = ""
@@ -48,7 +74,9 @@ class DeltaTable(LibraryObject):
             case "merge":
                 source = as_relation(session, call.get(0, "source"))
                 return Merge.start(self.table, self.alias, source, call.get(1, "condition"))
-            case "history" | "detail":  # About the table, and none of its rows.
+            case "detail":
+                return Detail(Relation.of_constants(session), cells=_details(self.table))
+            case "history":  # About the table, and none of its rows.
                 return DataFrame(Relation.of_constants(session))
             case "update":
                 rows = target_rows(session, self.table, self.alias).where(call.get(0, "condition"))

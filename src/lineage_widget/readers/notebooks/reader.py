@@ -14,7 +14,7 @@ from lineage_widget.libraries.core import unknown_names
 from lineage_widget.libraries.core.setup import OUTSIDE, Setup
 from lineage_widget.libraries.core.steps import CALL_CODE, GAP_CODE
 from lineage_widget.model.faults import FAULT_CODE
-from lineage_widget.model.gaps import Extent
+from lineage_widget.model.gaps import Extent, whole_nodes
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic, place
@@ -159,7 +159,8 @@ class NotebookReader:
     def _run(self, unit: UnitBuilder, root: str, setup: Setup, uncalled: Uncalled | None, *, is_last: bool) -> Program:
         """Run the notebook at `root`, and keep what this notebook's code does in that run."""
         notebook = self.notebook if root == self.path else self.project.read(root) or self.notebook
-        platform, store = self._host(notebook)
+        platform, stated = self._host(notebook)
+        store = stated or platform.only_store(self.file, notebook.dialect)
         lakehouse, masks, widgets = store.name if store else "", self.file.settings.masks, notebook.widgets
         setup = replace_fields(setup, dialect=notebook.dialect, masks=masks, default_store=lakehouse, widgets=widgets)
         mark, first_op = unit.mark(), len(unit.plan)
@@ -170,7 +171,19 @@ class NotebookReader:
         code = Code(root, notebook.cells)
         program.run(code, injects=platform.injects_arguments, lent=lent, uncalled=uncalled, is_last=is_last)
         sources = self.callers.sources.get(root, {}) | program.sources
-        qualify_run(unit, lambda name: self._qualify(name, platform, store, setup.dialect), first_op, mark, sources)
+        guessed: dict[str, None] = {}
+
+        def qualify(name: Name) -> Name:
+            full = self._qualify(name, platform, store, setup.dialect)
+            if store is not stated and full.id != self._qualify(name, platform, stated, setup.dialect).id:
+                guessed[full.id] = None
+            return full
+
+        qualify_run(unit, qualify, first_op, mark, sources)
+        if guessed:
+            message = f"The notebook has no default lakehouse, so it was taken to run in {lakehouse!r}, the only one."
+            remedy = "Give the notebook a default lakehouse, and export it again."
+            unit.warn("guessed-name", message, subject=lakehouse, remedy=remedy, extent=whole_nodes(guessed, guessed))
         for run in (*program.report.included, *program.report.runs):
             evidence = place(run.at.file or self.path, run.at.line, run.at.cell)
             target = notebook_name(self.file, run.path, self.project.archived)
@@ -185,7 +198,7 @@ class NotebookReader:
             return self._default_store if root.format == "jupyter-notebook" else (DEFAULT, None)
         platform = next((platform for platform in shown if platform is not DEFAULT), DEFAULT)
         owner, store = self._default_store
-        return platform, (store if owner is platform else None) or platform.only_store(self.file, root.dialect)
+        return platform, store if owner is platform else None
 
     @cached_property
     def _default_store(self) -> tuple[Platform, Store | None]:
