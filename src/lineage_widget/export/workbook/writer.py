@@ -96,7 +96,7 @@ class _Book:
         for number, width in enumerate(widths, 1):
             sheet.column_dimensions[get_column_letter(number)].width = width
         for number, row in enumerate(rows if is_prose else (), 2):  # LibreOffice does not fit a row to its text.
-            lines = (len(wrap(str(value), width - 2)) for value, width in zip(row, widths, strict=True))
+            lines = (len(wrap(str(value), width * 5 // 6)) for value, width in zip(row, widths, strict=True))
             sheet.row_dimensions[number].height = _LINE_HEIGHT * min(max(lines), _MOST_LINES) + 3
         sheet.freeze_panes = "A2"
         sheet.auto_filter.ref = f"A1:{get_column_letter(len(titles))}{len(rows) + 1}"
@@ -119,6 +119,7 @@ class _Book:
 
 
 def _width(title: str, values: Iterable[object]) -> int:
-    """In characters: nearly all of the values fit, and the title beside its filter button."""
+    """In characters: the values fit but for a few long ones, and the title beside its filter button."""
     lengths = sorted(len(str(value)) for value in values if value is not None)
-    return min(_WIDEST, max(len(title) + 4, lengths[len(lengths) * 49 // 50] + 2 if lengths else 0))
+    usual = max(lengths[len(lengths) * 49 // 50], min(lengths[-1], _WIDEST // 2)) if lengths else 0
+    return min(_WIDEST, max(len(title) + 4, usual + 2))
