@@ -14,7 +14,12 @@ from xml.etree import ElementTree
 import pytest
 
 import lineage_widget as lw
+from lineage_widget.diagram.options import ViewOptions
+from lineage_widget.export.export import prepare
+from lineage_widget.export.figure.path import Path
 from lineage_widget.export.figure.text import Style
+from lineage_widget.queries.lookup import Target
+from lineage_widget.queries.route import route_of
 
 LONG = "financial_reporting__intermediate_patient_spend_with_service_categories"
 
@@ -196,8 +201,23 @@ def test_a_column_that_only_decides_rows_does_not_seem_unused():
     assert {"2 tables", "sales", "board"} <= set(drawn.texts) and "A dashed link" in drawn.words
 
 
-def test_color_by_is_told_in_words_also_where_the_tag_starts_outside_the_figure():
-    lineage = lw.from_sql(SHOP, config={"tags": {"pii": ["shop.orders.email"]}})
+def test_a_table_whose_rows_alone_are_decided_is_not_taken_for_one_that_gets_the_value():
+    drawn = figure(SHOP, "clean.who", direction="downstream")
+    assert "columns unknown" not in drawn.words and "continues" not in drawn.words
+    assert drawn.place("sales") == drawn.place("copied") and "through filters," in drawn.words
+
+
+def test_a_slice_adds_no_table_to_the_path_of_a_value_and_loses_none():
+    lineage = lw.demo()
+    for focus in (Target(node.id, column.name) for node in lineage.nodes() for column in node.columns[1:2]):
+        for way, route in Path(prepare(lineage._graph, str(focus), ViewOptions(), True, ()), focus).routes:
+            whole = route_of(lineage._graph, focus, way)
+            assert {node for node in route if not route[node].is_condition} <= whole.keys() <= route.keys()
+
+
+def test_color_by_is_told_in_words_also_where_the_tag_starts_outside_the_figure(tmp_path):
+    (tmp_path / "a.sql").write_text(SHOP)
+    lineage = lw.load(tmp_path, cache=False, config={"tags": {"pii": ["shop.orders.email"]}})
     drawn = Figure(lineage.to_svg("clean.who", color_by="pii", direction="downstream"))
     assert drawn.texts.count("pii: masked") == 2 and "pii" not in lineage.to_svg("sales.total", color_by="pii")
 

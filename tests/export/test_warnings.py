@@ -60,7 +60,13 @@ def test_subject_and_traceback_are_redacted_with_the_message_and_never_reach_a_b
     [whole], [bare] = (saved_warnings(lineage, tmp_path, evidence=evidence) for evidence in (True, False))
     assert whole["subject"].startswith("file:local-") and whole["traceback"] == "module:1 in f"
     assert set(bare) == {"code", "message", "file", "line", "cell"}
-    assert set(page_data(lineage.to_html())["slice"]["outline"]["warnings"][0]) == {"code", "message", "file", "line"}
+    assert set(page_data(lineage.to_html())["slice"]["outline"]["warnings"][0]) <= {
+        "code",
+        "message",
+        "file",
+        "line",
+        "nodes",
+    }
 
 
 def test_a_partly_known_name_outside_the_slice_is_not_given_away_by_its_warning():

@@ -158,10 +158,10 @@ class Lineage(QueryMethods):
     ) -> None:
         """Write the graph, or the slice that a focus and filters select, in the format that the suffix names.
 
-        That is `.html`, `.svg`, `.png`, `.pdf`, `.mmd` (Mermaid), `.csv` (the trace), `.md`, `.xml` (SQLFlow), `.jsonl`
-        (OpenLineage) or `.json`: a graph fragment, which loads back with nothing lost, unless `format` is `sqlflow` or
-        `openlineage`. `evidence=False` leaves out all SQL text. `width`, in pixels, and `title` are a figure's.
-        The other arguments are those of `show`.
+        That is `.html`, the figure as `.svg`, `.png` or `.pdf`, `.xlsx` (a mapping workbook), `.mmd` (Mermaid), `.csv`
+        (the trace), `.md`, `.xml` (SQLFlow), `.jsonl` (OpenLineage) or `.json`: a graph fragment, which loads back with
+        nothing lost, unless `format` is `sqlflow` or `openlineage`. `evidence=False` leaves out all SQL text. `width`
+        is the figure's, in pixels, and `title` its heading. The other arguments are those of `show`.
         A save that fails leaves the old file whole. An input or a read-only file is never overwritten.
 
         >>> import tempfile

@@ -42,7 +42,7 @@ _PRODUCER = "lineage-widget"
     *PRINTING_OPTIONS,
 )
 def export(settings: Settings, file: str | None, output: str | None, no_evidence: bool, **options: Any) -> None:
-    """Save the graph or a slice of it as .html, .svg, .png, .pdf, .mmd, .csv, .md, .json, .xml or .jsonl."""
+    """Save the graph or a slice of it as .html, .svg, .png, .pdf, .xlsx, .mmd, .csv, .md, .json, .xml or .jsonl."""
     path = file or output
     if not path or (file and output):
         raise LineageError("Name one file to write, and the input with -i: `export lineage.html -i sql/`.")

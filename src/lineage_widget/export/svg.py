@@ -5,9 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.diagram.options import ViewOptions
 from lineage_widget.diagram.wire import View
-from lineage_widget.export.export import Export, prepare
+from lineage_widget.export.export import Export, fragments_of, prepare
 from lineage_widget.export.figure.drawing import SANS, Picture
 from lineage_widget.export.figure.figure import figure
 from lineage_widget.model.errors import LineageError
@@ -24,7 +25,13 @@ def saved_figure(export: Export) -> Picture:
 
 def export_of(graph: Graph, view: View, roots: Sequence[Path]) -> Export:
     """What a figure of the view shows: its selection, or else its focus."""
-    return prepare(graph, view.selected or view.focus, ViewOptions.of(asdict(view)), True, roots)
+    focus, options = view.selected or view.focus, ViewOptions.of(asdict(view))
+    paths = LocalPaths(graph.nodes, roots)
+    texts = (*graph.nodes, *(warning.message for warning in graph.warnings))
+    if focus or options.filters or options.color_by or any(paths.text(text) != text for text in texts):
+        return prepare(graph, focus, options, True, roots)
+    # There is nothing to cut or hide, and a copy of a large graph would have to find its parts and gaps anew.
+    return Export(graph, None, options, roots, fragments=fragments_of(graph))
 
 
 def write_svg(export: Export) -> bytes:
@@ -44,7 +51,7 @@ def write_png(export: Export) -> bytes:
 
 def write_pdf(export: Export) -> bytes:
     try:
-        from svg2pdf_py import FontDatabase, svg_to_pdf  # type: ignore[import-untyped]
+        from svg2pdf_py import FontDatabase, svg_to_pdf
     except ImportError:
         raise LineageError("PDF needs svg2pdf: run `pip install svg2pdf-py`, or save an .svg.") from None
     fonts = FontDatabase.system()

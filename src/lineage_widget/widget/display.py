@@ -15,12 +15,11 @@ from typing import Any, ClassVar, Final
 
 import IPython.display
 import traitlets
-from msgspec.structs import asdict
 
 from lineage_widget.diagram.options import ViewOptions, choose
 from lineage_widget.diagram.slice import BUDGET, covers, slice_of
 from lineage_widget.diagram.wire import Slice, View, Wanted
-from lineage_widget.export.export import Export, fragments_of
+from lineage_widget.export.export import Export
 from lineage_widget.export.figure.drawing import Picture
 from lineage_widget.export.figure.figure import figure
 from lineage_widget.export.html import PageData, page
@@ -68,13 +67,6 @@ class _Shown(LineageWidget):
         values: list[Any] = [getattr(type(self), name).get(self) for name in View.__struct_fields__]
         return View(*values)
 
-    def _export(self, view: View) -> Export:
-        options = ViewOptions.of(asdict(view))
-        if view.selected or view.focus or view.color_by or options.filters:
-            return export_of(self._graph, view, self._roots)
-        # A copy of a large graph would have to find its parts and gaps anew.
-        return Export(self._graph, None, options, self._roots, fragments=fragments_of(self._graph))
-
     def _drawn(self, export: Export) -> Picture:
         drawn = figure(export, export.options.theme)
         return drawn._replace(caption=f"{drawn.caption} In all: {coverage(self._graph)}")
@@ -105,7 +97,7 @@ class _Live(_Shown):
         super()._ipython_display_()
         if type(sys.modules["IPython"].get_ipython()).__name__ == "TerminalInteractiveShell":
             return
-        drawn = self._drawn(self._export(self._view()))
+        drawn = self._drawn(export_of(self._graph, self._view(), self._roots))
         image = _image(drawn)
         if any(name in os.environ for name in _FRAMED_OUTPUTS):
             image = f"<details><summary>The diagram as a picture</summary>{image}</details>"
@@ -158,7 +150,7 @@ class _Static(_Detached):
 
     def _repr_mimebundle_(self, **_: object) -> Any:
         view = self._view()
-        export = self._export(view)
+        export = export_of(self._graph, view, self._roots)
         drawn, printed = self._drawn(export), saved_figure(export)
         return {"text/html": _image(drawn, view.height), "image/svg+xml": printed.svg, "text/plain": drawn.caption}
 
@@ -175,8 +167,8 @@ class _Framed(_Detached):
     @rare_collections()
     def _repr_mimebundle_(self, **_: object) -> Any:
         view, budget = self._view(), BUDGET
-        drawn = self._drawn(self._export(view))
-        carried = saved_figure(export_of(self._graph, view, self._roots)).svg
+        export = export_of(self._graph, view, self._roots)
+        drawn, carried = self._drawn(export), saved_figure(export).svg
         while True:
             part = self._slice_for(view, budget)
             html = _frame(page(PageData(part, view, in_notebook=True, figure=carried)), drawn, view.height or _HEIGHT)

@@ -310,6 +310,7 @@ def test_the_menu_saves_the_page_that_python_does_and_no_local_folder(show, monk
     for label in ("SVG", "Mermaid", "CSV"):
         text = exported(page, label).decode()
         assert "local-" in text and "Users" not in text, label
+    assert "<svg" not in str(wired.widget.get_state("_replies"))
 
     monkeypatch.setattr("lineage_widget.widget.widget._LARGEST_REPORT", 1000)
     press(page, "Export")

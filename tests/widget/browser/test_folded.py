@@ -45,7 +45,7 @@ def test_each_fold_opens_on_a_click(show, shop):
 def test_a_focus_keeps_its_picture_and_a_text_export_has_every_table(show, shop):
     page = show(shop.show("revenue.net")).page
     assert all(name in exported(page, "Mermaid").decode() for name in ("c2", "sales_k"))
-    assert "3 copies" in exported(page, "SVG").decode()
+    assert exported(page, "SVG").decode() == shop.to_svg("revenue.net")
     part(page, "clean", "column amount").click()
     expect(page.locator(".pane h2")).to_have_text("amount")
     assert tables(page) == FOLDED

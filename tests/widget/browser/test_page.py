@@ -48,9 +48,10 @@ def test_a_page_works_from_disk_and_exports_what_python_does(opened, tmp_path):
     for label, suffix in (("CSV", "csv"), ("Mermaid", "mmd")):
         lineage.save(tmp_path / f"a.{suffix}", focus="orders.cents")
         assert exported(page, label) == (tmp_path / f"a.{suffix}").read_bytes()
-    svg = ElementTree.fromstring(exported(page, "SVG"))
-    assert {"Gold", "cents", "</script><img src=x>"} <= {it.text for it in svg.findall(".//{*}text")}
-    assert struct.unpack(">II", exported(page, "PNG")[16:24]) == (2 * int(svg.get("width")), 2 * int(svg.get("height")))
+    saved = exported(page, "SVG of the opening view")
+    assert saved.decode() == lineage.to_svg()
+    width, height = (int(ElementTree.fromstring(saved).get(side)) for side in ("width", "height"))
+    assert struct.unpack(">II", exported(page, "PNG of the opening view")[16:24]) == (2 * width, 2 * height)
 
 
 def test_load_merges_files_and_a_wrong_one_leaves_the_graph(opened, tmp_path):
@@ -96,7 +97,7 @@ def test_the_html_output_says_what_it_leaves_out_and_which_call_shows_it(opened)
     page = opened(f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">{output}')
     frame = page.frame_locator("iframe")
     expect(frame.locator(".notice")).to_contain_text("all 5 nodes, and the columns of 1")
-    assert b"t0" in exported(page, "SVG", frame)
+    assert b"t0" in exported(page, "SVG of the opening view", frame)
     frame.get_by_role("button", name="Export").click()
     frame.get_by_role("button", name="HTML").click()
     expect(frame.get_by_role("alert")).to_contain_text('lineage.save("lineage.html", focus="gold.t0")')

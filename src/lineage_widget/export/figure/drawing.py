@@ -131,7 +131,7 @@ def _wire(pen: _Pen, link: Link, route: Sequence[Point], is_down: bool, is_path:
 
 
 def _band(pen: _Pen, link: Link, route: Sequence[Point], layout: Layout) -> None:
-    half, is_down = max(0.4, link.weight * layout.unit / 2 - 0.5), layout.is_down
+    half, is_down = max(0.6, link.weight * layout.unit / 2 - 0.5), layout.is_down
     there, back = ([_moved(point, 0, side, is_down) for point in route] for side in (-half, half))
     is_plain = route[0][is_down] < route[-1][is_down] and not link.is_guess and not link.is_condition
     outline = {} if is_plain else {"stroke": pen.colour("edge"), "stroke_dasharray": "4 3", "stroke_width": 0.6}
@@ -140,7 +140,7 @@ def _band(pen: _Pen, link: Link, route: Sequence[Point], layout: Layout) -> None
         "path",
         d=data,
         fill=pen.colour(link.source.layer or "edge"),
-        fill_opacity="0.2" if is_plain else "0.06",
+        fill_opacity="0.06" if outline else "0.22" if half > 2 else "0.5",
         **outline,
     )
 

@@ -8,7 +8,7 @@ from lineage_widget.export.caveats import caveat, gaps_shown
 from lineage_widget.export.export import Export
 from lineage_widget.export.figure.cards import Content, Line, Link
 from lineage_widget.export.figure.drawing import MARGIN, Picture, draw
-from lineage_widget.export.figure.layout import Layout, lay_out
+from lineage_widget.export.figure.layout import lay_out
 from lineage_widget.export.figure.overview import overview
 from lineage_widget.export.figure.path import SIZES, Path
 from lineage_widget.export.figure.text import PLAIN, WARNING, shortened
@@ -19,42 +19,44 @@ from lineage_widget.queries.gaps import by_cause
 from lineage_widget.queries.rows import count_phrase
 
 WIDTH: Final = 900
-#: The height of a page's cards, for a width of 1. Hops are folded away only from a figure of twice that.
-_PAGE: Final = 1.3
+#: The height of a page's text for a width of 1, as on A4 and Letter. A narrower figure still has a whole page.
+_PAGE: Final = 1.38
+_PAGE_WIDTH: Final = 640
+#: How many pages high a figure may be before hops are folded away.
+_TALLEST: Final = 1.6
 _GAPS_TOLD: Final = 3
 
 
 def figure(export: Export, theme: Theme) -> Picture:
-    width, stamp = export.width or WIDTH, stamp_of(export)
-    content, layout = _fitted(export, width, stamp.project)
-    first = caveat(*export.shown)
-    notes = " ".join(filter(None, [*content.notes, _limits(export)]))
-    key = "" if export.options.view == "sankey" else _key(content.links)
-    foot = [Line(first, WARNING), *_gap_lines(export), Line(f"{notes} {key}".strip(), PLAIN), Line(str(stamp), PLAIN)]
-    title = content.title if export.title is None else export.title
-    subject = f"Lineage of {export.focus}" if export.focus else content.title
-    caption = " ".join(filter(None, [first, f"{subject}.", notes]))
-    return draw(layout, width, title, [line for line in foot if line.text], caption, theme)
+    width, stamp, sankey = export.width or WIDTH, stamp_of(export), export.options.view == "sankey"
+    page = _PAGE * max(width, _PAGE_WIDTH)
+    first, gaps = caveat(*export.shown), list(_gap_lines(export))
 
-
-def _fitted(export: Export, width: int, project: str) -> tuple[Content, Layout]:
-    page = _PAGE * max(width, 700)
-
-    def placed(content: Content) -> tuple[Content, Layout]:
-        return content, lay_out(content, width - 2 * MARGIN, page, sankey=export.options.view == "sankey")
+    def drawn(content: Content) -> Picture:
+        notes = " ".join(filter(None, [*content.notes, _limits(export)]))
+        key = _key(content.links, sankey)
+        foot = [Line(first, WARNING), *gaps, Line(f"{notes} {key}".strip(), PLAIN), Line(str(stamp), PLAIN)]
+        title = content.title if export.title is None else export.title
+        subject = f"Lineage of {export.focus}" if export.focus else content.title
+        caption = " ".join(filter(None, [first, f"{subject}.", notes]))
+        layout = lay_out(content, width - 2 * MARGIN, page, sankey=sankey)
+        return draw(layout, width, title, [line for line in foot if line.text], caption, theme)
 
     if export.focus is None:
-        return placed(overview(export, project))
+        return drawn(overview(export, stamp.project))
     path = Path(export, export.focus)
+    with_all_hops = min(size for size in SIZES if size.cards == MOST_CARDS)
     for size in SIZES:
-        content, layout = placed(path.content(size))
-        keeps_hops = size == [own for own in SIZES if own.cards == MOST_CARDS][-1]
-        if layout.height <= page * (1.6 if keeps_hops else 1):
+        picture = drawn(path.content(size))
+        if picture.height <= page * (_TALLEST if size == with_all_hops else 1):
             break
-    return content, layout
+    return picture
 
 
-def _key(links: Sequence[Link]) -> str:
+def _key(links: Sequence[Link], sankey: bool) -> str:
+    if sankey:
+        is_dashed = any(link.is_condition or link.is_guess for link in links)
+        return "A dashed band only decides rows or values, is not certain, or runs backwards." * is_dashed
     dashed = ["A dashed link decides rows or values, and passes none on."] * any(link.is_condition for link in links)
     return " ".join(dashed + ["A dotted link is not certain."] * any(link.is_guess for link in links))
 
@@ -70,6 +72,8 @@ def _gap_lines(export: Export) -> Iterator[Line]:
     """A whole project has too many to list, and its cards count them."""
     causes = list(by_cause(gaps_shown(*export.shown)).values())
     if export.focus or len(causes) <= _GAPS_TOLD:
-        yield from (Line(f"• {shortened(one_line(own[0].message), 200)}", WARNING) for own in causes[:_GAPS_TOLD])
+        for gap, *_ in causes[:_GAPS_TOLD]:
+            file = f"{'/'.join(gap.file.split('/')[-2:])}: " if gap.file else ""
+            yield Line(f"• {file}{shortened(one_line(gap.message), 180)}", WARNING)
         if rest := causes[_GAPS_TOLD:]:
             yield Line(f"• and {count_phrase(len(rest), 'more gap')}", WARNING)

@@ -46,7 +46,7 @@ def lay_out(content: Content, width: int, page: float, *, sankey: bool) -> Layou
     if not content.cards:
         return Layout({}, {}, 0, False, 0, {})
     placer = _Placer(content, width, sankey)
-    across = placer.left_to_right()
+    across = placer.left_to_right() if content.links else None
     if across and across.height <= page:
         return across
     return min(filter(None, (across, placer.top_down())), key=lambda layout: layout.height)

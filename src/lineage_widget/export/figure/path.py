@@ -1,12 +1,14 @@
 """The cards and links of a focus: its folded path, with each hop's formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Final, NamedTuple
 
+from lineage_widget.diagram.outline import carries
 from lineage_widget.export.export import Export
 from lineage_widget.export.figure.cards import Card, Content, Line, Link, cut_lines, full_name, node_lines, tag_lines
 from lineage_widget.export.figure.text import FILTER, FORMULA, NAME, PLAIN, WARNING, shortened
+from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.records import STAR
 from lineage_widget.queries.cuts import column_cut, node_cut
@@ -16,7 +18,7 @@ from lineage_widget.queries.gap_sites import RIM_CODE
 from lineage_widget.queries.impact import impact
 from lineage_widget.queries.lookup import Target
 from lineage_widget.queries.prose import listed
-from lineage_widget.queries.route import route_of
+from lineage_widget.queries.route import Route, route_of
 from lineage_widget.queries.rows import count_phrase
 from lineage_widget.queries.story import Filter, Leg, Stop, Story, nodes_phrase, story_of
 from lineage_widget.queries.trace import Way, ways_of
@@ -48,28 +50,30 @@ _WITHOUT_TEXT: Final = {
 class Path:
     def __init__(self, export: Export, focus: Target) -> None:
         self.export, self.graph, self.focus = export, export.graph, focus
-        self.routes = [(way, route_of(self.graph, focus, way)) for way in ways_of(export.options.direction)]
-        self.reached = {node for _, route in self.routes for node in route}
+        linked = _without_emptied_edges(export)
+        self.routes = [(way, route_of(linked, focus, way)) for way in ways_of(export.options.direction)]
         self.sides = len(self.routes)
+        passed = {place for _, route in self.routes for place in _places(route, route)}
         # A filter may cut the path into pieces. Each starts at a hop whose parent is left out.
         for hop in export.hops:
-            if not hop.parent and hop.node not in self.reached:
-                self.routes.append((hop.direction, route_of(self.graph, Target(hop.node, hop.column), hop.direction)))
-                self.reached.update(self.routes[-1][1])
+            if not hop.parent and (start := Target(hop.node, hop.column)) not in passed:
+                self.routes.append((hop.direction, route := route_of(linked, start, hop.direction)))
+                passed.update(_places(route, route))
+        self.reached = {place.node for place in passed}
         hits = impact(self.graph, focus) if focus.column and export.options.direction != "upstream" else ()
         depth = export.options.depth
         near = (hit.node for hit in hits if depth is None or hit.depth <= depth)
         self.decided = [node for node in dict.fromkeys(near) if node not in self.reached]
-        self._stories: dict[int, list[tuple[Way, Story]]] = {}
+        self._stories: dict[int, list[tuple[Way, Route, Story]]] = {}
 
     def content(self, size: Size) -> Content:
         content, drawn = Content(self._title()), dict[object, Card]()
         legs: list[tuple[Link, tuple[Line, ...]]] = []
         told = set[str]()
-        for way, story in self._told(size.cards):
+        for way, route, story in self._told(size.cards):
             for stop in story.stops:
                 if (stop.nodes, stop.columns) not in drawn:
-                    drawn[stop.nodes, stop.columns] = self._card(stop, way, size)
+                    drawn[stop.nodes, stop.columns] = self._card(stop, route, way, size)
                 told.update(stop.nodes)
             cards = [drawn[stop.nodes, stop.columns] for stop in story.stops]
             for leg in story.legs:
@@ -101,17 +105,17 @@ class Path:
         name = self.focus.column or self.graph.nodes[self.focus.node].name
         return (_TITLES[sides[0]] if is_one_way else "Lineage of {}").format(name)
 
-    def _told(self, most: int) -> list[tuple[Way, Story]]:
+    def _told(self, most: int) -> list[tuple[Way, Route, Story]]:
         if most not in self._stories:
             pieces = self.routes[self.sides :][:most]
             shares = [most] * self.sides + [max(2, most // max(len(pieces), 1))] * len(pieces)
             self._stories[most] = [
-                (way, story_of(self.graph, route, way, share))
+                (way, route, story_of(self.graph, route, way, share))
                 for (way, route), share in zip(self.routes, shares, strict=False)
             ]
         return self._stories[most]
 
-    def _card(self, stop: Stop, way: Way, size: Size) -> Card:
+    def _card(self, stop: Stop, route: Route, way: Way, size: Size) -> Card:
         node, is_focus = self.graph.nodes[stop.nodes[0]], stop.nodes == (self.focus.node,)
         columns = ["all columns" if column == STAR else column for column in stop.columns]
         named = Line(listed(columns, 2 * size.items), NAME, len(columns) == 1)
@@ -122,8 +126,8 @@ class Path:
             lines.append(Line(f"such as {full_name(node)}", PLAIN, True))
         if self.export.options.view == "graph":
             lines += self._how(stop, way, size._replace(items=size.items + 1) if is_focus else size)
-        cuts = (column_cut(self.graph, own, column) for own in stop.nodes for column in stop.columns)
-        sides = cuts if stop.kind == "table" and columns else (node_cut(self.graph, own) for own in stop.nodes)
+        places = _places(route, stop.nodes)
+        sides = (column_cut(self.graph, own, column) if column else node_cut(self.graph, own) for own, column in places)
         ways = ways_of(self.export.options.direction) if is_focus else [way]
         is_piece = len(self.routes) > self.sides
         lines += cut_lines(
@@ -181,6 +185,19 @@ class Path:
         more = [Line(f"and {len(nodes) - len(names):,} more", PLAIN)] * (len(nodes) > len(names))
         lines = [Line(nodes_phrase(self.graph, nodes), NAME), *names, *more] if rest else node_lines(first)
         return Card(lines, first.layer, is_pile=bool(rest))
+
+
+def _without_emptied_edges(export: Export) -> Graph:
+    """An edge whose columns the slice left out would be followed as one without column lineage."""
+    graph = export.graph
+    emptied = {ends for ends, carried in export.carried.items() if "any" not in carried}
+    edges = (e for e in graph.edges if (e.source, e.target, e.kind) not in emptied or carries(graph, e) != "any")
+    return Graph(graph.nodes.values(), edges, graph.bound_steps, graph.warnings, graph.sources) if emptied else graph
+
+
+def _places(route: Route, nodes: Iterable[str]) -> Iterator[Target]:
+    for node in nodes:
+        yield from [Target(node, column) for column in route[node].columns] or [Target(node)]
 
 
 def _predicates(filters: Sequence[Filter]) -> list[str]:
