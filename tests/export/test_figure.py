@@ -198,7 +198,7 @@ def test_direction_depth_and_evidence_are_honoured():
 
 def test_a_column_that_only_decides_rows_does_not_seem_unused():
     drawn = figure(SHOP, "clean.status", direction="downstream")
-    assert {"2 tables", "sales", "board"} <= set(drawn.texts) and "A dashed link" in drawn.words
+    assert {"2 tables", "sales", "board"} <= set(drawn.texts) and "2 cards stand for 3 tables. A dashed" in drawn.words
 
 
 def test_a_table_whose_rows_alone_are_decided_is_not_taken_for_one_that_gets_the_value():

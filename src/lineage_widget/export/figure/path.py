@@ -83,9 +83,6 @@ class Path:
                     link = Link(cards[leg.source], cards[leg.target], weight, bool(leg.doubt), leg.role == "condition")
                     legs.append((link, tuple(self._leg_lines(leg, size))))
         content.cards = list(drawn.values())
-        if len(told) > len(drawn):
-            stand = "card stands" if len(drawn) == 1 else "cards stand"
-            content.notes.append(f"{len(drawn)} {stand} for {nodes_phrase(self.graph, list(told))}.")
         if self.decided:
             content.cards.append(self._others(self.decided, size))
             start = next(card for card in content.cards if card.is_focus)
@@ -93,6 +90,8 @@ class Path:
             legs.append((link, (Line("through filters, joins or conditions", PLAIN),)))
         if rest := sorted(self.reached - told):
             content.cards.append(self._others(rest, size))
+        if len(nodes := [*self.reached, *self.decided]) > (count := len(content.cards)):
+            content.notes.append(f"{count} cards stand for {nodes_phrase(self.graph, nodes)}.")
         if self.export.options.view == "sankey":
             content.links = [link for link, _ in legs]
         else:
