@@ -1,4 +1,5 @@
 /** The frame: toolbar, picture and pane, and the keys that work everywhere in it. */
+import type { ComponentChildren } from "preact";
 import { useErrorBoundary, useRef } from "preact/hooks";
 import type { Backend } from "./backends/backend";
 import { Canvas } from "./canvas/canvas";
@@ -12,14 +13,31 @@ import { type AppState, type Export, useAppState } from "./state";
 const NARROW = 760;
 const WIDE = 1000;
 const TALL = 780;
+/** Below this width a page with a head shows either the pane or the picture. */
+const PHONE = 560;
 /** With no `height`, the frame takes what the notebook has, less a margin, within these. */
 const HEIGHTS = [380, 680] as const;
 const MARGIN = 20;
 
+export interface HeadProps {
+  app: AppState;
+  dark: boolean;
+  hasPane: boolean;
+}
+
+/** The app has the window to itself: it fills it, and the wheel needs no Ctrl. */
+export interface Page {
+  /** What stands above the toolbar, with its styles. */
+  Head?(props: HeadProps): ComponentChildren;
+  style?: string;
+  /** The pane stands before the picture, and opens on the selection's story. */
+  leads?: boolean;
+}
+
 interface Props {
   backend: Backend;
   exports: Export[];
-  page: boolean;
+  page?: Page;
 }
 
 export function App(props: Props) {
@@ -101,9 +119,10 @@ function Frame({ backend, exports, page }: Props) {
   const classes = [
     "app",
     dark && "dark",
-    width < (height < TALL ? NARROW : WIDE) && "narrow",
+    page?.Head && width < PHONE ? "phone" : width < (height < TALL ? NARROW : WIDE) && "narrow",
     (full || page) && "full",
   ];
+  const pane = hasPane && <Pane app={app} leads={page?.leads} />;
   return (
     <section
       ref={frame}
@@ -119,11 +138,13 @@ function Frame({ backend, exports, page }: Props) {
       onDragOver={onDrag}
       onDrop={onDrag}
     >
+      {page?.Head && <page.Head {...{ app, dark, hasPane }} />}
       <Toolbar app={app} exports={exports} dark={dark} full={full} setFull={setFull} />
       {width > 0 && (
         <div class="body">
-          <Canvas app={app} ownsWheel={full || (page && window.parent === window)} />
-          {hasPane && <Pane app={app} />}
+          {page?.leads && pane}
+          <Canvas app={app} ownsWheel={full || (page !== undefined && window.parent === window)} />
+          {!page?.leads && pane}
         </div>
       )}
       <Toast app={app} />

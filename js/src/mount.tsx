@@ -1,6 +1,6 @@
 /** Put the app into an element. Every entry starts here. */
 import { render } from "preact";
-import { App } from "./app";
+import { App, type Page } from "./app";
 import type { Backend } from "./backends/backend";
 import canvas from "./canvas/canvas.css";
 import { COLOURS, FONT, MONO } from "./generated/theme";
@@ -12,8 +12,7 @@ import base from "./style.css";
 export interface Options {
   /** What the Export menu offers. */
   exports?: Export[];
-  /** The app has the window to itself: it fills it, and the wheel needs no Ctrl. */
-  page?: boolean;
+  page?: Page;
 }
 
 const palette = (side: 0 | 1) =>
@@ -30,8 +29,8 @@ export function mount(element: HTMLElement, backend: Backend, options: Options =
   const root = host.attachShadow({ mode: "open" });
   render(
     <>
-      <style>{STYLE}</style>
-      <App backend={backend} exports={options.exports ?? []} page={options.page ?? false} />
+      <style>{STYLE + (options.page?.style ?? "")}</style>
+      <App backend={backend} exports={options.exports ?? []} page={options.page} />
     </>,
     root,
   );

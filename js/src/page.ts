@@ -1,5 +1,4 @@
 /** The entry of a saved page, and of a notebook's `html` output. */
-import { offlineBackend, type PageData } from "./backends/offline";
-import { pageData, showPage } from "./exports/shell";
+import { showSavedPage } from "./pages/saved";
 
-showPage(offlineBackend(pageData<PageData>()));
+void showSavedPage();

@@ -65,7 +65,10 @@ export function useAppState(backend: Backend) {
   const fail = (error: unknown) => say({ text: error instanceof Error ? error.message : String(error), error: true });
 
   // What the reader opened belongs to one framing of the graph, and a panel to one selection.
-  const [part, setPart] = useState<string | undefined>(undefined);
+  const { address } = backend;
+  const ownPart = useState<string | undefined>(undefined);
+  const [part, setPart] = address ? [address.part(), address.setPart] : ownPart;
+  const ownHistory = useHistory(backend, view, part, setPart);
   const framing = JSON.stringify([
     view.focus ?? part,
     view.focus && [view.direction, view.depth],
@@ -143,7 +146,7 @@ export function useAppState(backend: Backend) {
     tag,
     tint: useTint(backend, graph, tag, fail),
     freshness: useFreshness(backend, graph, fail),
-    history: useHistory(backend, view, part, setPart),
+    history: address ?? ownHistory,
     setPanel,
     say,
     fail,

@@ -22,11 +22,11 @@ COMMAND = [sys.executable, "-m", "lineage_widget"]
 
 
 @contextmanager
-def serving(folder, token=None, rate=0, **more):
+def serving(folder, token=None, rate=0, port=0, **more):
     """Gives an HTTP client for the server."""
     access = Access(token=token)
     server = http_server(Service(Live(lambda: lw.load(folder, cache=False), [str(folder)]), rate, **more), access)
-    with listening(access, 0) as listener:
+    with listening(access, port) as listener:
         url = address(listener)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -2,6 +2,14 @@
 import type { Carried, CodeAsked, Excerpt, Freshness, Hits, Slice, View, Wanted } from "../generated/wire";
 import type { Graph } from "../graph/graph";
 
+/** A page's address, which holds the open part of the map beside the view, and the browser's way back and forward. */
+export interface Address {
+  part(): string | undefined;
+  setPart(id?: string): void;
+  can(step: number): boolean;
+  go(step: number): void;
+}
+
 export interface Backend {
   /** The same object for as long as nothing in it changes. So is `view()`. */
   slice(): Slice;
@@ -31,6 +39,10 @@ export interface Backend {
   savedFigure?(): { svg: string; view: View } | undefined;
   /** With this the app has a Load button and takes dropped files. It shows the message of a rejection. */
   load?(files: File[]): Promise<void>;
+  /** Without it the app keeps a history of its own. */
+  address?: Address;
+  /** Its readers have no Python. */
+  isReport?: boolean;
   /** Whether the slice was cut out of a larger graph. */
   isExcerpt?(): boolean;
   /** A line for the foot of the picture, such as what this copy of the graph leaves out. */

@@ -140,6 +140,8 @@ export function kernelBackend(model: Model): Backend {
     figure: (view) => askForFile("figure", view),
     code: (place) => ask<Excerpt>("code", place),
     isGone: () => gone,
+    isExcerpt: () => Boolean(model.get("_note")),
+    notice: () => (model.get("_note") ?? null) as string | null,
     freshness: () => ask<Freshness[]>("freshness", null),
   };
 }

@@ -1,12 +1,14 @@
 /** The backend of a page with no kernel: what is in the page, or the fragments that the reader loads. */
 import type { Slice, View } from "../generated/wire";
-import type { Graph } from "../graph/graph";
+import { Graph, WAYS } from "../graph/graph";
 import { isComplete } from "../graph/path";
 import { counted, number } from "../layout/text";
+import type { Heading } from "../pages/head";
+import { withPlainNames } from "../pages/names";
+import { type PageBackend, TARGETS } from "../pages/page";
 import { asPython, saveCall } from "../python";
 import { EVERYTHING } from "../view";
-import type { Backend } from "./backend";
-import { readFiles } from "./offline/files";
+import { readFiles, skippedIn } from "./offline/files";
 import { link } from "./offline/link";
 
 export interface PageData {
@@ -16,23 +18,29 @@ export interface PageData {
   in_notebook?: boolean;
   /** What a saved slice is a slice of. */
   note?: string;
+  /** A saved page has one, and a cell's output none. */
+  heading?: Heading;
   /** The figure of `view`, as SVG. */
   figure?: string;
 }
 
-export interface OfflineBackend extends Backend {
+export interface OfflineBackend extends PageBackend {
   /** Show another graph. */
   replace(slice: Slice, change?: Partial<View>): void;
 }
 
-export function offlineBackend({ slice, view, in_notebook, note, figure }: PageData): OfflineBackend {
+export function offlineBackend(data: PageData): OfflineBackend {
+  const { in_notebook, note, figure } = data;
   const listeners = new Set<() => void>();
-  let saved = figure ? { svg: figure, view } : undefined;
+  /** What the reader loaded, by a key that a reload does not give again. */
+  const loaded = new Map<string | null, { slice: Slice; notice: string | null }>();
+  let { slice, view } = data;
+  let brought: string | null = null;
   let notice: string | null | undefined;
 
   function replace(next: Slice, change: Partial<View> = {}): void {
-    if (next !== slice) note = saved = undefined;
-    [slice, view, notice] = [next, { ...view, ...change }, undefined];
+    [slice, notice] = [next, undefined];
+    if (Object.keys(change).length) view = { ...view, ...change };
     for (const listener of [...listeners]) listener();
   }
 
@@ -45,15 +53,33 @@ export function offlineBackend({ slice, view, in_notebook, note, figure }: PageD
       return () => listeners.delete(listener);
     },
     replace,
-    isExcerpt: () => note !== undefined,
-    savedFigure: () => saved,
+    isReport: !in_notebook,
+    isExcerpt: () => !brought && note !== undefined,
+    savedFigure: () => (figure && !brought ? { svg: figure, view: data.view } : undefined),
     async load(files) {
-      replace(link(await readFiles(files)), EVERYTHING);
+      const units = await readFiles(files);
+      const { slice: next } = withPlainNames(JSON.stringify({ slice: link(units) }));
+      brought = Math.random().toString(36);
+      loaded.set(brought, { slice: next, notice: skippedIn(units) });
+      replace(next, EVERYTHING);
+    },
+    brought: () => brought,
+    async visit(key, wanted) {
+      brought = loaded.has(key) ? key : null;
+      if (key !== brought) {
+        replace(data.slice, data.view);
+        throw new Error("A reload forgets the files that you loaded, so this is the page's own graph.");
+      }
+      const next = loaded.get(key)?.slice ?? data.slice;
+      const lost = TARGETS.filter((it) => wanted[it] !== data.view[it] || key).filter((it) => lacks(next, wanted[it]));
+      replace(next, { ...wanted, ...Object.fromEntries(lost.map((it) => [it, key ? null : data.view[it]])) });
+      return lost.flatMap((it) => wanted[it] ?? []);
     },
     report: in_notebook
       ? () => Promise.reject(new Error(`This output has no kernel. Run ${saveCall(view)}`))
       : undefined,
     notice(graph) {
+      if (brought) return loaded.get(brought)?.notice ?? null;
       const { outline, detail } = slice;
       if (!in_notebook || (!outline.left_out?.length && detail.nodes.length === outline.nodes.length))
         return note ?? null;
@@ -61,6 +87,16 @@ export function offlineBackend({ slice, view, in_notebook, note, figure }: PageD
       return notice;
     },
   };
+}
+
+function lacks(slice: Slice, name: string | null): boolean {
+  if (name === null) return false;
+  const graph = new Graph(slice);
+  const target = graph.find(name);
+  if (!target?.column) return !target;
+  // A table that is written with `*` may have columns that it does not list.
+  const { node, column } = target;
+  return !graph.column(node, column) && !WAYS.some((way) => graph.linksOf(node, column, way).length);
 }
 
 /** What an output that is too small for the whole graph holds, and the call that shows what it lacks. */

@@ -45,7 +45,10 @@ export function Menu({ label, set, children }: MenuProps) {
 
   const left = (event: FocusEvent) => event.relatedTarget && !root.current?.contains(event.relatedTarget as Node);
   const frame = open ? root.current?.closest(".app")?.getBoundingClientRect() : undefined;
-  const room = frame && root.current ? frame.right - root.current.getBoundingClientRect().left : 0;
+  const own = frame && root.current?.getBoundingClientRect();
+  const toolbar = frame && root.current?.closest(".toolbar")?.getBoundingClientRect();
+  const room = own ? frame.right - own.left : 0;
+  const below = toolbar ? frame.bottom - toolbar.bottom : 0;
   return (
     <fieldset ref={root} class="menu" onKeyDown={onKeyDown} onFocusOut={(event) => left(event) && setOpen(false)}>
       <button type="button" class={set ? "set" : ""} aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -54,11 +57,7 @@ export function Menu({ label, set, children }: MenuProps) {
       </button>
       {open && (
         // A press on a label would otherwise move the keyboard to the frame, which closes the menu before the click.
-        <div
-          class="popup"
-          tabIndex={-1}
-          style={{ [room < 300 ? "right" : "left"]: 0, maxHeight: `${(frame?.height ?? 0) - 100}px` }}
-        >
+        <div class="popup" tabIndex={-1} style={{ [room < 300 ? "right" : "left"]: 0, maxHeight: `${below - 50}px` }}>
           {children(close)}
         </div>
       )}

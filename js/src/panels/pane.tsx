@@ -22,9 +22,10 @@ import { WireSheet } from "./wire";
 const TABS = ["Origin", "Impact", "Code", "Details"] as const;
 type Tab = (typeof TABS)[number];
 
-export function Pane({ app }: { app: AppState }) {
+export function Pane({ app, leads }: { app: AppState; leads?: boolean }) {
   const { panel, selected, wire } = app;
-  const [tabs, setTabs] = useState<Record<string, Tab>>({ column: "Origin", node: "Details" });
+  const story = leads && app.view.direction === "downstream" ? "Impact" : "Origin";
+  const [tabs, setTabs] = useState<Record<string, Tab>>({ column: story, node: leads ? story : "Details" });
   if (panel?.is === "sources") return <Sources app={app} />;
   if (panel?.is === "warnings") return <Warnings app={app} />;
   if (panel?.is === "gaps") return <Gaps app={app} only={panel.only} />;
@@ -83,9 +84,11 @@ function Selection(props: { app: AppState; node: Node; target: Target; tab?: Tab
       <button type="button" class="outlined" onClick={() => app.focus(focused ? null : target)}>
         {focused ? "Clear focus" : "Focus here"}
       </button>
-      <button type="button" class="outlined" onClick={app.copyAsPython}>
-        Copy as Python
-      </button>
+      {!app.backend.isReport && (
+        <button type="button" class="outlined" onClick={app.copyAsPython}>
+          Copy as Python
+        </button>
+      )}
     </>
   );
   const status = node.detail?.properties?.status;

@@ -30,7 +30,7 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
   });
   const entries: Export[] = [
     ...exports.filter((it) => it.offered?.(backend) ?? true),
-    { label: "Copy as Python", run: app.copyAsPython },
+    ...(backend.isReport ? [] : [{ label: "Copy as Python", run: app.copyAsPython }]),
   ];
 
   return (

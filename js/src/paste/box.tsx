@@ -1,98 +1,139 @@
-/** The bar above the served diagram, and its box for SQL, dbt models or a SQLFlow model. */
-import { render } from "preact";
+/** The served page's box for SQL, dbt models or a SQLFlow model, and the buttons that lead to it and back. */
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { HttpBackend } from "../backends/http";
-import { COLOURS, FONT, MONO } from "../generated/theme";
-import { useHostDark } from "../host";
-import style from "./box.css";
+import type { HttpBackend, Reading } from "../backends/http";
+import type { AppState } from "../state";
+import { EVERYTHING } from "../view";
+import { keptInTab } from "./kept";
 
+/** The name that the box's text goes by. */
+export const TYPED = "<text>";
 const EXAMPLE = `CREATE VIEW daily AS
 SELECT day, sum(amount) AS revenue FROM orders GROUP BY day;
 
 -- model: top_days
 select day, revenue from {{ ref('daily') }} where revenue > 1000`;
+const [draft, keepDraft] = keptInTab("draft", "");
 
-export function mountPasteBox(element: HTMLElement, backend: HttpBackend): void {
-  const host = element.appendChild(document.createElement("div"));
-  render(<PasteBox backend={backend} />, host.attachShadow({ mode: "open" }));
-}
+const lacksModelNames = (text: string) =>
+  /\{\{-?\s*(ref|source|config)\s*\(/.test(text) && !/^\s*--\s*model:/im.test(text);
 
-function PasteBox({ backend }: { backend: HttpBackend }) {
+export function PasteBox({ app, backend }: { app: AppState; backend: HttpBackend }) {
   const dialog = useRef<HTMLDialogElement>(null);
-  const [text, setText] = useState("");
+  const area = useRef<HTMLTextAreaElement>(null);
+  const [text, setText] = useState(draft);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<string | null>(null);
-  const [, redraw] = useState({});
-  const hostDark = useHostDark();
-  useEffect(() => backend.subscribe(() => redraw({})), [backend]);
+  /** Of a text with faults, which is drawn only on request. */
+  const [reading, setReading] = useState<(Reading & { lines: string[] }) | null>(null);
   useEffect(() => {
     if (!backend.slice().outline.nodes.length) dialog.current?.showModal();
   }, [backend]);
 
-  async function attempt(action: () => Promise<void>): Promise<void> {
+  function selectLine(line?: number | null): void {
+    const box = area.current;
+    if (!box || !line) return;
+    const lines = box.value.split("\n");
+    const start = lines.slice(0, line - 1).reduce((sum, it) => sum + it.length + 1, 0);
+    box.focus();
+    box.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+    box.scrollTo(0, (line - 1) * Number.parseFloat(getComputedStyle(box).lineHeight) - box.clientHeight / 2);
+  }
+
+  function show(read: Reading): void {
+    dialog.current?.close();
+    setReading(null);
+    read.show();
+  }
+
+  async function draw(event: Event): Promise<void> {
+    event.preventDefault();
+    if (!text.trim() || busy) return;
     setBusy(true);
     setError(null);
+    setReading(null);
     try {
-      await action();
-      dialog.current?.close();
+      const read = await backend.read([[TYPED, text]]);
+      if (read.isEmpty) setError("Found no lineage in the text. Give SQL, dbt models or a SQLFlow model.");
+      if (!read.isEmpty && !read.faults.length) show(read);
+      else setReading({ ...read, lines: text.split("\n") });
+      selectLine(read.faults[0]?.line);
     } catch (failure) {
       setError((failure as Error).message);
-      dialog.current?.showModal();
     }
     setBusy(false);
   }
 
-  function draw(event: Event): void {
-    event.preventDefault();
-    if (text.trim() && !busy) void attempt(() => backend.paste([["<text>", text]]));
+  function onKeyDown(event: KeyboardEvent): void {
+    // The app around the box has keys of its own.
+    event.stopPropagation();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void draw(event);
   }
 
-  const { theme } = backend.view();
-  const dark = theme === "auto" ? hostDark : theme === "dark";
-  const colours = Object.entries(COLOURS).map(([name, pair]) => `--${name}:${pair[dark ? 1 : 0]};`);
+  function onInput(typed: string): void {
+    keepDraft(typed);
+    setText(typed);
+  }
+
+  const showFiles = () => backend.visit(null, { ...app.view, ...EVERYTHING }).catch(app.fail);
   return (
-    <div
-      class="paste"
-      style={`--font:${FONT};--mono:${MONO};color-scheme:${dark ? "dark" : "light"};${colours.join("")}`}
-    >
-      <style>{style}</style>
-      <header>
-        <span role="status">{backend.pasted() ? "Showing pasted text" : "Following your files"}</span>
-        {backend.pasted() && (
-          <button type="button" onClick={() => attempt(backend.showFiles)}>
-            Back to files
-          </button>
-        )}
-        <button type="button" onClick={() => dialog.current?.showModal()}>
-          Paste SQL
+    <>
+      {backend.brought() && (
+        <button type="button" class="outlined" onClick={showFiles}>
+          Back to files
         </button>
-      </header>
-      <dialog ref={dialog} aria-labelledby="title">
+      )}
+      <button type="button" class="outlined" onClick={() => dialog.current?.showModal()}>
+        Paste SQL
+      </button>
+      <dialog ref={dialog} class="paste" aria-labelledby="paste-title" onKeyDown={onKeyDown}>
         <form onSubmit={draw}>
-          <label id="title" for="text">
+          <label id="paste-title" for="paste-text">
             Paste SQL, dbt models or a SQLFlow model
           </label>
           <textarea
-            id="text"
+            ref={area}
+            id="paste-text"
             value={text}
             placeholder={EXAMPLE}
             spellcheck={false}
             wrap="off"
-            onInput={(event) => setText(event.currentTarget.value)}
-            onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && draw(event)}
+            onInput={(event) => onInput(event.currentTarget.value)}
           />
-          {error && <p role="alert">{error}</p>}
+          <p class={lacksModelNames(text) ? "caution" : "muted"}>
+            For several dbt models, put a line <kbd>-- model: its_name</kbd> above each.
+          </p>
+          {(error || reading) && (
+            <div class="faults" role="alert">
+              {error && <p>{error}</p>}
+              {reading?.faults.map(({ line, message }) => (
+                <div key={`${line} ${message}`}>
+                  {line && (
+                    <button type="button" class="link" onClick={() => selectLine(line)}>
+                      Line {line}:
+                    </button>
+                  )}{" "}
+                  {message}
+                  {line && <code>{reading.lines[line - 1]?.slice(0, 200)}</code>}
+                </div>
+              ))}
+            </div>
+          )}
           <footer>
-            <span>Nothing is run or saved. Ctrl+Enter draws.</span>
-            <button type="button" onClick={() => dialog.current?.close()}>
+            <span class="muted">Nothing is run, and only this tab keeps the text. Ctrl+Enter draws.</span>
+            <button type="button" class="outlined" onClick={() => dialog.current?.close()}>
               Close
             </button>
-            <button type="submit" class="main" disabled={busy || !text.trim()}>
+            {reading && !reading.isEmpty && reading.lines.join("\n") === text && (
+              <button type="button" class="outlined" onClick={() => show(reading)}>
+                Draw the rest
+              </button>
+            )}
+            <button type="submit" class="outlined main" disabled={busy || !text.trim()}>
               {busy ? "Reading…" : "Draw"}
             </button>
           </footer>
         </form>
       </dialog>
-    </div>
+    </>
   );
 }

@@ -15,9 +15,16 @@ from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.diagram.wire import Slice, View
 from lineage_widget.export.export import Export
 from lineage_widget.export.scene import opening_view, whole_slice
+from lineage_widget.export.stamp import stamp_of
 from lineage_widget.export.svg import saved_figure
 
 _STATIC = Path(__file__).parents[1] / "widget" / "static"
+
+
+class Heading(msgspec.Struct, frozen=True):
+    title: str
+    #: The project, its commit and the date.
+    stamp: str
 
 
 class PageData(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -29,22 +36,38 @@ class PageData(msgspec.Struct, frozen=True, omit_defaults=True):
     note: str | None = None
     #: The figure of the view as SVG, since only Python draws one.
     figure: str | None = None
+    #: A saved page has one, and a cell's output none.
+    heading: Heading | None = None
 
 
 def write_html(export: Export) -> bytes:
-    part = with_folds(
-        export.graph, whole_slice(export), [export.focus] if export.focus else [], page_work(export.graph)
-    )
-    note = _slice_note(export)
+    part, note = folded_slice(export), slice_note(export)
     # A verdict lists changed files from anywhere in the project, which a slice must not give away.
     if note is None:
         verdicts = tuple(map(LocalPaths(()).record, freshness(export.graph, export.roots)))
         part = replace(part, outline=replace(part.outline, freshness=verdicts))
-    title = "Lineage" if export.focus is None else f"Lineage of {export.focus}"
-    return page(PageData(part, opening_view(export), note=note, figure=saved_figure(export).svg), title=title).encode()
+    stamp = stamp_of(export)
+    heading = Heading(export.title or _title(export, stamp.project), str(stamp))
+    data = PageData(part, opening_view(export), note=note, figure=saved_figure(export).svg, heading=heading)
+    return page(data, title=heading.title).encode()
 
 
-def _slice_note(export: Export) -> str | None:
+def folded_slice(export: Export) -> Slice:
+    """All of an export, so that a browser needs to ask for nothing."""
+    return with_folds(
+        export.graph, whole_slice(export), [export.focus] if export.focus else [], page_work(export.graph)
+    )
+
+
+def _title(export: Export, project: str) -> str:
+    if export.focus is None:
+        return f"Lineage of {project}" if project else "Lineage"
+    name = ".".join(filter(None, [export.graph.nodes[export.focus.node].name, export.focus.column]))
+    titles = {"upstream": f"Where {name} comes from", "downstream": f"What {name} feeds"}
+    return titles.get(export.options.direction, f"Lineage of {name}")
+
+
+def slice_note(export: Export) -> str | None:
     """The sentence that keeps a reader from taking a slice for all that a change would reach."""
     options = export.options
     limits = [f"{name} {', '.join(chosen)}" for name, chosen in options.filters.items()]
@@ -59,9 +82,16 @@ def _slice_note(export: Export) -> str | None:
 
 def page(data: object, *, script: str = "page.js", title: str = "Lineage", connect: bool = False) -> str:
     """A page around one of the bundles in `static/`. Only with `connect` may it ask its own server for anything."""
-    # Inside a script element these would end it, or keep it from ending.
-    code = re.sub(r"<(?=/script|!--)", r"\\x3c", (_STATIC / script).read_text(encoding="utf-8"), flags=re.IGNORECASE)
     text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
+    body = f"""<noscript>This lineage diagram needs JavaScript.</noscript>
+<script type="application/json" id="lineage-data">{text}</script>"""
+    return document(title, body, (_STATIC / script).read_text(encoding="utf-8"), connect=connect)
+
+
+def document(title: str, body: str, script: str, *, connect: bool) -> str:
+    """A page that may run this one script, and loads nothing."""
+    # Inside a script element these would end it, or keep it from ending.
+    code = re.sub(r"<(?=/script|!--)", r"\\x3c", script, flags=re.IGNORECASE)
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     policy = f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:"
     policy += "; connect-src 'self'" if connect else ""
@@ -76,8 +106,7 @@ def page(data: object, *, script: str = "page.js", title: str = "Lineage", conne
 <title>{escape(title)}</title>
 </head>
 <body>
-<noscript>This lineage diagram needs JavaScript.</noscript>
-<script type="application/json" id="lineage-data">{text}</script>
+{body}
 <script>{code}</script>
 </body>
 </html>

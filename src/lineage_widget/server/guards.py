@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lineage_widget.model.errors import LineageError
 from lineage_widget.server.bodies import problem_response
+from lineage_widget.server.locked import locked_page
 from lineage_widget.server.problems import Refusal
 
 TOKEN_VARIABLE = "LINEAGE_WIDGET_TOKEN"
@@ -82,17 +83,22 @@ class Guard:
             raise Refusal(403, "wrong-origin", "Pages from another origin may not call this server.")
         if not self.access.token:
             return None
-        if request.scope["path"] == "/" and _same(request.query_params.get("token", ""), self.access.token):
-            opened = RedirectResponse("./", 303)
-            opened.set_cookie(self._cookie, self._pass, httponly=True, samesite="lax")
-            return opened
+        is_page = request.scope["path"] == "/"
+        if is_page and _same(request.query_params.get("token", ""), self.access.token):
+            return self._with_cookie(RedirectResponse("./", 303))
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and _same(token.strip(), self.access.token):
-            return None
+            return self._with_cookie(Response(status_code=204)) if is_page and request.method == "POST" else None
         if _same(request.cookies.get(self._cookie, ""), self._pass):
             return None
+        if is_page and "text/html" in request.headers.get("accept", ""):
+            return locked_page()
         detail = "Send the token as `Authorization: Bearer TOKEN`, or open /?token=TOKEN in a browser."
         raise Refusal(401, "no-token", detail, headers={"WWW-Authenticate": "Bearer"})
+
+    def _with_cookie(self, response: Response) -> Response:
+        response.set_cookie(self._cookie, self._pass, httponly=True, samesite="lax")
+        return response
 
 
 def _same(given: str, secret: str) -> bool:

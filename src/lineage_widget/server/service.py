@@ -65,10 +65,10 @@ class Service:
         field = "file" if question.filename is not None and not question.sql else "sql"
         return await self._isolation.run(field, calculate, question, base)
 
-    async def read(self, texts: list[Text]) -> Graph:
+    async def read(self, texts: list[Text], reader: Callable[[list[Text]], Graph] = from_any) -> Graph:
         if (size := sum(len(posted.text) for posted in texts)) > 2 * contract.MAX_FILE:
             raise invalid({"text": f"The text has {size:,} characters, and may have {2 * contract.MAX_FILE:,}."})
-        return await self._isolation.run("text", from_any, texts)
+        return await self._isolation.run("text", reader, texts)
 
     async def query(self, operation: Operation, given: Mapping[str, Any], client: str) -> Reply:
         arguments = check_arguments(operation, whole_numbers(given))

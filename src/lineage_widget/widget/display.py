@@ -5,6 +5,7 @@ shows nothing. So the picture is an output of its own, which the live widget hid
 """
 
 import base64
+import dataclasses
 import json
 import os
 import sys
@@ -15,16 +16,19 @@ from typing import Any, ClassVar, Final
 
 import IPython.display
 import traitlets
+from msgspec.structs import replace
 
-from lineage_widget.diagram.options import ViewOptions, choose
+from lineage_widget.diagram.options import FILTERS, ViewOptions, choose, tags_of
 from lineage_widget.diagram.slice import BUDGET, covers, slice_of
 from lineage_widget.diagram.wire import Slice, View, Wanted
-from lineage_widget.export.export import Export
+from lineage_widget.export.export import Export, prepare
 from lineage_widget.export.figure.drawing import Picture
 from lineage_widget.export.figure.figure import figure
 from lineage_widget.export.html import PageData, page
+from lineage_widget.export.scene import opening_view
 from lineage_widget.export.svg import export_of, saved_figure
 from lineage_widget.link.inputs import Inputs
+from lineage_widget.model.errors import LineageError
 from lineage_widget.model.graph import Graph
 from lineage_widget.queries.lookup import find
 from lineage_widget.queries.overview import coverage
@@ -42,6 +46,13 @@ _LATE_PICTURE: Final = (
     "<style>@keyframes lineage-late{from{visibility:hidden}}"
     ".lineage-framed:has(iframe) img{animation:lineage-late 2s step-end}</style>"
 )
+#: A picture and a frame go by their element's colour scheme, which these hosts' themes do not set.
+_HOST_THEME: Final = (
+    "<style>:is([data-jp-theme-light=true],.quarto-light,#notebook-container) .lineage-themed{color-scheme:light}"
+    ":is([data-jp-theme-light=false],.quarto-dark) .lineage-themed{color-scheme:dark}</style>"
+)
+#: For a browser that does not pass the scheme on to a frame: see `js/src/pages/framed.ts`.
+_SEND_THEME: Final = "this.contentWindow.postMessage({colorScheme:getComputedStyle(this).colorScheme},'*')"
 #: Databricks shows third-party widgets only at times, and no kernel stands behind a page that Quarto renders.
 _NO_LIVE_WIDGETS: Final = ("DATABRICKS_RUNTIME_VERSION", "QUARTO_DOCUMENT_PATH", "QUARTO_FIG_WIDTH")
 #: Fabric puts HTML in a frame of its own, where the live widget cannot hide it.
@@ -50,14 +61,31 @@ _FRAMED_OUTPUTS: Final = ("MSNOTEBOOKUTILS_RUNTIME_TYPE", "AZURE_SERVICE")
 
 @rare_collections()
 def show(
-    graph: Graph, focus: str | None, mode: str, height: int | None, options: ViewOptions, inputs: Inputs
+    graph: Graph, focus: str | None, mode: str, height: int | None, options: ViewOptions, inputs: Inputs, slice_only: bool
 ) -> LineageWidget:
     mode = choose("mode", mode, MODES)
     if mode == "auto":
         mode = "html" if any(name in os.environ for name in _NO_LIVE_WIDGETS) else "widget"
     kind = {"widget": _Live, "html": _Framed, "static": _Static}[mode]
-    widget = kind(graph, focus, height=height, options=options, roots=inputs.roots, originals=inputs.originals)
+    given: dict[str, Any] = {"height": height, "roots": inputs.roots, "originals": inputs.originals}
+    if slice_only:
+        widget = _of_excerpt(kind, prepare(graph, focus, options, True, inputs.roots), given)
+    else:
+        widget = kind(graph, focus, options=options, **given)
     hold_weakly(widget)
+    return widget
+
+
+def _of_excerpt(kind: type[LineageWidget], excerpt: Export, given: dict[str, Any]) -> LineageWidget:
+    if excerpt.focus is None and not excerpt.options.filters:
+        raise LineageError("slice_only needs a focus or a filter, which says what to keep.")
+    view = opening_view(excerpt)
+    is_tagged = any(view.color_by in tags_of(node) for node in excerpt.graph.nodes.values())
+    changes: dict[str, Any] = dict.fromkeys(FILTERS, ()) | {"color_by": view.color_by if is_tagged else None}
+    widget = kind(
+        excerpt.graph, view.focus, options=dataclasses.replace(excerpt.options, **changes), excerpt=excerpt, **given
+    )
+    widget.selected = view.selected
     return widget
 
 
@@ -66,6 +94,11 @@ class _Shown(LineageWidget):
         # `get` reads a trait without the warning that reading `selected` may give.
         values: list[Any] = [getattr(type(self), name).get(self) for name in View.__struct_fields__]
         return View(*values)
+
+    def _export(self, view: View) -> Export:
+        if self._excerpt and replace(view, height=None) == opening_view(self._excerpt):
+            return self._excerpt
+        return export_of(self._graph, view, self._roots)
 
     def _drawn(self, export: Export) -> Picture:
         drawn = figure(export, export.options.theme)
@@ -97,7 +130,7 @@ class _Live(_Shown):
         super()._ipython_display_()
         if type(sys.modules["IPython"].get_ipython()).__name__ == "TerminalInteractiveShell":
             return
-        drawn = self._drawn(export_of(self._graph, self._view(), self._roots))
+        drawn = self._drawn(self._export(self._view()))
         image = _image(drawn)
         if any(name in os.environ for name in _FRAMED_OUTPUTS):
             image = f"<details><summary>The diagram as a picture</summary>{image}</details>"
@@ -150,7 +183,7 @@ class _Static(_Detached):
 
     def _repr_mimebundle_(self, **_: object) -> Any:
         view = self._view()
-        export = export_of(self._graph, view, self._roots)
+        export = self._export(view)
         drawn, printed = self._drawn(export), saved_figure(export)
         return {"text/html": _image(drawn, view.height), "image/svg+xml": printed.svg, "text/plain": drawn.caption}
 
@@ -160,18 +193,19 @@ class _Framed(_Detached):
 
     def _slice_for(self, view: View, budget: int) -> Slice:
         targets = [find(self._graph, name) for name in dict.fromkeys((view.selected, view.focus)) if name]
-        if budget == BUDGET and covers(self._graph, self._slice, targets, Wanted()):
+        if budget == BUDGET and (self._excerpt or covers(self._graph, self._slice, targets, Wanted())):
             return self._slice
         return slice_of(self._graph, targets, budget=budget)
 
     @rare_collections()
     def _repr_mimebundle_(self, **_: object) -> Any:
         view, budget = self._view(), BUDGET
-        export = export_of(self._graph, view, self._roots)
+        export = self._export(view)
         drawn, carried = self._drawn(export), saved_figure(export).svg
         while True:
             part = self._slice_for(view, budget)
-            html = _frame(page(PageData(part, view, in_notebook=True, figure=carried)), drawn, view.height or _HEIGHT)
+            data = PageData(part, view, in_notebook=True, note=self._note, figure=carried)
+            html = _frame(page(data), drawn, view.height or _HEIGHT)
             size = len(json.dumps(html))
             if size <= _OUTPUT_LIMIT or budget < BUDGET / 10:
                 return {"text/html": html, "text/plain": drawn.caption}
@@ -182,7 +216,8 @@ def _image(drawn: Picture, height: int | None = None) -> str:
     # A notebook that is not trusted strips inline SVG, but keeps an image with a data address.
     address = f"data:image/svg+xml;base64,{base64.b64encode(drawn.svg.encode()).decode()}"
     limit = f";max-height:{height}px" if height else ""
-    return f'<img src="{address}" alt="{escape(drawn.caption)}" style="max-width:100%{limit}">'
+    image = f'<img src="{address}" alt="{escape(drawn.caption)}" class="lineage-themed" style="max-width:100%{limit}">'
+    return image + _HOST_THEME
 
 
 def _frame(document: str, drawn: Picture, height: int) -> str:
@@ -192,6 +227,7 @@ def _frame(document: str, drawn: Picture, height: int) -> str:
     return (
         f'<div class="lineage-framed" style="position:relative;height:{height}px">{_image(drawn, height - 8)}'
         '<iframe title="Data lineage" sandbox="allow-scripts allow-downloads" allow="clipboard-write *; fullscreen *" '
+        f'class="lineage-themed" onload="{_SEND_THEME}" '
         'style="position:absolute;top:0;left:0;width:100%;height:100%;box-sizing:border-box;border:1px solid #8885" '
         f"srcdoc='{source}'></iframe>{_LATE_PICTURE}</div>"
     )

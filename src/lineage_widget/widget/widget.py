@@ -16,8 +16,8 @@ from lineage_widget.diagram.answers import ANSWERS
 from lineage_widget.diagram.options import ViewOptions, check_height
 from lineage_widget.diagram.slice import covers, slice_of
 from lineage_widget.diagram.wire import CodeAsked, Reply, Request, View, Wanted, as_json
-from lineage_widget.export.export import prepare
-from lineage_widget.export.html import write_html
+from lineage_widget.export.export import Export, prepare
+from lineage_widget.export.html import folded_slice, slice_note, write_html
 from lineage_widget.export.svg import export_of, saved_figure
 from lineage_widget.inputs.originals import Originals
 from lineage_widget.model.errors import LineageError
@@ -102,6 +102,8 @@ class LineageWidget(anywidget.AnyWidget):
     _views = _synced()
     #: By this the browser finds the widget's channel, which a restart of the kernel closes.
     _channel = _synced()
+    #: For an excerpt, the sentence that names its focus and filters.
+    _note = _synced()
 
     def __init__(
         self,
@@ -112,15 +114,18 @@ class LineageWidget(anywidget.AnyWidget):
         options: ViewOptions | None = None,
         roots: Sequence[Path] = (),
         originals: Sequence[Originals] = (),
+        excerpt: Export | None = None,
     ) -> None:
-        self._graph = graph
+        #: With an excerpt, `graph` is its graph, and the browser is sent all of it at once.
+        self._graph, self._excerpt = graph, excerpt
         self._roots, self._originals = roots, originals
         self._wanted = Wanted()
         self._from_browser = False
         # Checked before the base class opens a channel that an error would leave open.
         start = None if focus is None else find(graph, focus)
         state = asdict((options or ViewOptions()).within(graph)) | {"height": check_height(height)}
-        self._slice = slice_of(graph, [start] if start else [])
+        self._slice = folded_slice(excerpt) if excerpt else slice_of(graph, [start] if start else [])
+        state["_note"] = excerpt and slice_note(excerpt)
         # The first picture is in the initial state: an update sent right after display can be lost.
         state |= {"_outline": as_json(self._slice.outline), "_detail": as_json(self._slice.detail)}
         state |= dict.fromkeys(("_channel", "model_id"), uuid.uuid4().hex)
@@ -175,7 +180,7 @@ class LineageWidget(anywidget.AnyWidget):
     def _cover(self, wanted: Wanted) -> None:
         targets = [find(self._graph, name) for name in dict.fromkeys((self.selected, self.focus)) if name]
         before = self._slice
-        if not covers(self._graph, before, targets, wanted):
+        if not self._excerpt and not covers(self._graph, before, targets, wanted):
             # Recently wanted nodes stay, or two views of one widget would keep evicting each other's cards.
             nodes = tuple(dict.fromkeys((*wanted.nodes, *self._wanted.nodes)))[: len(wanted.nodes) + _REMEMBERED]
             self._wanted = Wanted(nodes, tuple(dict.fromkeys((*wanted.groups, *self._wanted.groups))))
@@ -186,7 +191,7 @@ class LineageWidget(anywidget.AnyWidget):
 
     def _report(self) -> str:
         options = ViewOptions(**{name: getattr(self, name) for name in _OPTIONS})
-        page = write_html(prepare(self._graph, self.focus, options, True, self._roots))
+        page = write_html(self._excerpt or prepare(self._graph, self.focus, options, True, self._roots))
         if len(page) > _LARGEST_REPORT:
             raise LineageError(
                 f"This page would be {len(page) / 1e6:.0f} MB, too much to send to the browser. "
@@ -198,6 +203,8 @@ class LineageWidget(anywidget.AnyWidget):
         if kind == "cover":
             self._cover(msgspec.convert(argument, Wanted))
             return None
+        if kind == "freshness" and self._excerpt:
+            return []  # A verdict lists changed files from anywhere in the project.
         if kind == "report":
             return self._report() if argument else None
         if kind == "figure":
