@@ -23,7 +23,7 @@ interface Props extends HeadProps, Heading {
 
 export function Head({ app, dark, hasPane, title, stamp, guide, problem, children }: Props) {
   return (
-    <header class="head">
+    <header class="masthead">
       <div class="titles">
         <h1>{breakable(title)}</h1>
         <p class="stamp">{stamp}</p>

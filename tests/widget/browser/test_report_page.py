@@ -105,7 +105,7 @@ def test_reload_back_and_a_sent_link_keep_the_view(visit, tmp_path):
         expect(card(tab, "payroll")).to_have_count(0)
     page.bring_to_front()
     page.evaluate("history.back()")
-    expect(button(page, "Both ways")).to_have_attribute("aria-pressed", "true")
+    expect(button(page, "Both")).to_have_attribute("aria-pressed", "true")
     button(page, "Back").click()
     expect(card(page, "payroll")).to_be_visible()
     button(page, "Forward").click()
@@ -160,7 +160,7 @@ def test_a_frame_follows_an_exported_notebook_and_not_the_system(visit, tmp_path
     frame = page.frame_locator("iframe")
     expect(frame.locator(".app")).to_have_css("color-scheme", theme)
     expect(page.locator("img")).to_have_css("color-scheme", theme)
-    expect(frame.locator(".head")).to_have_count(0)
+    expect(frame.locator(".masthead")).to_have_count(0)
 
 
 def test_a_widget_can_hold_its_slice_alone(show):
