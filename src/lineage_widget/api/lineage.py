@@ -121,12 +121,14 @@ class Lineage(QueryMethods):
         tags: Filter = None,
         jobs: Filter = None,
         color_by: str | None = None,
+        slice_only: bool = False,
     ) -> LineageWidget:
         """The diagram, of everything or around a table or column. `mode` is `auto`, `widget`, `html` or `static`.
 
         `direction` and `depth` limit what is drawn around the focus. `view` is `graph` or `sankey`, and `theme` is
         `auto`, `light` or `dark`. Each filter, from `layers` to `jobs`, takes a name or a list of names.
-        `color_by` is a tag, whose data is marked wherever it goes.
+        `color_by` is a tag, whose data is marked wherever it goes. With `slice_only` the output holds just what `save`
+        writes for the focus and filters, so that a shared notebook gives away nothing else.
 
         >>> lineage.show("sales.gross", direction="upstream").selected
         'sales.gross'
@@ -134,7 +136,7 @@ class Lineage(QueryMethods):
         from lineage_widget.diagram.options import ViewOptions
         from lineage_widget.widget.display import show
 
-        return show(self._graph, focus, mode, height, ViewOptions.of(locals()), self._inputs)
+        return show(self._graph, focus, mode, height, ViewOptions.of(locals()), self._inputs, slice_only)
 
     def save(
         self,

@@ -61,7 +61,13 @@ _FRAMED_OUTPUTS: Final = ("MSNOTEBOOKUTILS_RUNTIME_TYPE", "AZURE_SERVICE")
 
 @rare_collections()
 def show(
-    graph: Graph, focus: str | None, mode: str, height: int | None, options: ViewOptions, inputs: Inputs, slice_only: bool
+    graph: Graph,
+    focus: str | None,
+    mode: str,
+    height: int | None,
+    options: ViewOptions,
+    inputs: Inputs,
+    slice_only: bool,
 ) -> LineageWidget:
     mode = choose("mode", mode, MODES)
     if mode == "auto":
