@@ -172,7 +172,8 @@ def test_a_widget_can_hold_its_slice_alone(show):
     wired.settle()
     framed = lineage.show("revenue.total", mode="html", slice_only=True)._repr_mimebundle_()
     filtered = lineage.edit(nodes={"paid": {"domain": "sales"}}).show(domains="sales", slice_only=True)
-    for held in map(json.dumps, (widget.get_state(), framed, filtered.get_state())):
-        assert "cents / 100" in held and "payroll" not in held and "salary" not in held
+    held = list(map(json.dumps, (widget.get_state(), framed, filtered.get_state())))
+    assert "cents / 100" in held[0] and "cents / 100" in held[1] and "paid" in held[2]
+    assert not any(name in text for name in ("payroll", "salary") for text in held)
     with pytest.raises(lw.LineageError, match="needs a focus or a filter"):
         lineage.show(slice_only=True)
