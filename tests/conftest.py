@@ -1,3 +1,4 @@
+import gc
 import json
 
 import pytest
@@ -12,6 +13,13 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LINEAGE_WIDGET_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _short_collections():
+    """Each collection would otherwise go through every library and test that this process has met."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

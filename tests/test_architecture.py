@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import lineage_widget
@@ -14,21 +15,20 @@ SPECIFICS = (
 DIALECTS = "spark|databricks|fabric|synapse|duckdb|delta"
 
 
+@cache
+def words_of(file):
+    """The names and texts of a file's code. Comments and docstrings may give any example."""
+    nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    fields = ("id", "attr", "name", "arg", "module", "value")
+    words = (getattr(node, field, None) for node in nodes if node not in docstrings for field in fields)
+    return {word for word in words if isinstance(word, str)}
+
+
 def files_spelling(pattern, *folders):
-    """The files with the pattern in a name or a text of their code. Comments and docstrings may give any example."""
-    found = set()
-    for file in (file for folder in folders for file in (PACKAGE / folder).rglob("*.py")):
-        nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
-        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        words = (
-            getattr(node, field, None)
-            for node in nodes
-            if node not in docstrings
-            for field in ("id", "attr", "name", "arg", "module", "value")
-        )
-        if any(isinstance(word, str) and re.search(pattern, word, re.IGNORECASE) for word in words):
-            found.add(file.relative_to(PACKAGE).as_posix())
-    return found
+    files = (file for folder in folders for file in (PACKAGE / folder).rglob("*.py"))
+    search = re.compile(pattern, re.IGNORECASE).search
+    return {file.relative_to(PACKAGE).as_posix() for file in files if any(map(search, words_of(file)))}
 
 
 def test_the_core_names_no_library_format_or_platform():

@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 from lineage_widget.diagram.local import LocalPaths
 from lineage_widget.model.graph import Graph
 from lineage_widget.model.groups import group_by_key
+from lineage_widget.model.partial_text import PLACEHOLDER_PATTERN
 from lineage_widget.model.records import Node
 
 Names = tuple[str, ...]
@@ -27,7 +28,7 @@ _NO_SUBJECT: Final = frozenset(
 _WORD: Final = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+(?![a-z])\d*")
 #: What an export puts after an item's name, as in `Sales.SemanticModel`.
 _ITEM_TYPE: Final = re.compile(r"(?<=.)\.[A-Z][A-Za-z]+$")
-_UNKNOWN: Final = re.compile(r"\$\{|^local-[0-9a-f]{8}$")
+_UNKNOWN: Final = re.compile(rf"{PLACEHOLDER_PATTERN}|^local-[0-9a-f]{{8}}$")
 _QUALIFIED: Final = ("table", "view", "model-object", "dimension")
 
 

@@ -23,7 +23,7 @@ _DELIVERY = re.compile(r"date|day|month|year|hour|now|time|\bts\b|run|batch|part
 _PLAIN_WORDS = frozenset(
     """table tbl tab t name names full qualified fq fqn path file filename folder dir directory location uri url source
     src target tgt trg destination dest dst sink input output in out value item row key schema database db catalog view
-    dataset entity object obj data delta temp tmp base root v p args config cfg param""".split()  # noqa: SIM905
+    dataset entity object obj data temp tmp base root v p args config cfg param""".split()  # noqa: SIM905
 )
 
 
@@ -223,7 +223,8 @@ class Guesses:
             if ranks[0] > ranks[1]:
                 return None
         is_rival = key in self._written and other in self._written
-        if not score and (is_rival or self._units[key] & self._units[other]):
+        is_spelt_apart = bool(self._units[key] & self._units[other])
+        if (is_rival and is_spelt_apart) or (not score and (is_rival or is_spelt_apart)):
             return None
         is_near = any(self._is_near(unit, other) for unit in self._units[key])
         return score if is_near and not (self._is_linked(key, other) or self._is_linked(other, key)) else None

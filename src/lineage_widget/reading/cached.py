@@ -15,7 +15,7 @@ from lineage_widget.inputs.unreadable import Unreadable
 from lineage_widget.link.packing import pack
 from lineage_widget.link.scrub import scrub_unit
 from lineage_widget.model.faults import FAULT_CODE
-from lineage_widget.model.warning_codes import MISSING_EXTRA
+from lineage_widget.model.warning_codes import MISSING_EXTRA_CODE
 from lineage_widget.plan.unit import Piece, Unit
 from lineage_widget.readers import registry
 from lineage_widget.reading.pieces import read_piece
@@ -78,7 +78,7 @@ def read(files: Files, job: Work) -> Reading | None:
     if unit is None:
         return Reading(None, dependencies)
     failed = unit.source.format == registry.UNREADABLE and not registry.is_unsupported(unit)
-    failed = failed or any(warning.code in (FAULT_CODE, MISSING_EXTRA) for warning in unit.warnings)
+    failed = failed or any(warning.code in (FAULT_CODE, MISSING_EXTRA_CODE) for warning in unit.warnings)
     leaks = any(secret in argument for secret in filter(is_opaque, unit.secrets) for _, argument, _ in dependencies)
     try:
         clean, may_be_stored = scrub_unit(unit)

@@ -2,12 +2,15 @@
 
 import json
 
+from lineage_widget.inputs.file import InputFile, Settings
 from lineage_widget.inputs.json_documents import parse_object
+from lineage_widget.inputs.stores import Store
 from lineage_widget.languages.pipelines import runs
 
 
 class Factory:
     connection_keys = ("inputs", "outputs")
+    file = InputFile("p", Store(), Settings())
 
     def find_pipeline(self, settings):
         return settings.part("pipeline").text("referenceName")

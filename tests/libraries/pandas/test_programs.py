@@ -68,7 +68,7 @@ def generate(seed):
     return whole("\n".join(lines))
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 30))])
 def test_a_generated_program_has_its_columns_and_misses_no_input(seed, tmp_path):
     for verdict in judge(program := generate(seed), tmp_path):
         assert (verdict.columns, verdict.missing, verdict.warnings) == ([], [], []), program

@@ -35,7 +35,8 @@ from lineage_widget.plan.operators import Alias, Opaque, Operator, Project, Scan
 from lineage_widget.plan.selectors import Star
 from lineage_widget.plan.unit import UnitBuilder, cell_warning
 
-UNSUPPORTED_CODE, INVALID_CODE = "unsupported-kql", "invalid-kql"
+UNSUPPORTED_CODE = "unsupported-kql"
+INVALID_CODE = "invalid-kql"
 _OPERATORS = columns.OPERATORS | groups.OPERATORS | joins.OPERATORS
 _BY_NAME = ("table", "external_table", "materialized_view")
 _MOST_STEPS = 300_000

@@ -273,9 +273,17 @@ class ActivityReader(ABC):
         values = ((key.lstrip("@"), arguments.part(key).text("value").replace("'", "''")) for key in arguments)
         listed = [*(f"{key} = {key}" for key in tables), *(f"@{key} = '{value}'" for key, value in values)]
         text = f"EXEC {name} {', '.join(listed)}"
-        return True, self.unit.read_sql(
-            text, "tsql", database.qualify, at, self.job, self._sources_in(text, at), tables
-        )
+        first = len(self.unit.writes)
+        rows = self.unit.read_sql(text, "tsql", database.qualify, at, self.job, self._sources_in(text, at), tables)
+        # Only its full name tells the procedure from a namesake in another database.
+        called = f".{parts[-1].lower()}"
+        self.unit.writes[first:] = [
+            replace(own, container=database.procedure(parts))
+            if own.container and own.container.id.lower().endswith(called)
+            else own
+            for own in self.unit.writes[first:]
+        ]
+        return True, rows
 
     def call_procedure(self, procedure: str, database: Endpoint, at: SourceSpan) -> None:
         if parts := list(DottedName.parse(procedure)):

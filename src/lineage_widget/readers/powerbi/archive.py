@@ -13,7 +13,7 @@ from lineage_widget.inputs.zips import Zip
 from lineage_widget.libraries.embedded import DefinitionBuilder
 from lineage_widget.model.gaps import Unread, whole_nodes
 from lineage_widget.model.spans import SourceSpan
-from lineage_widget.model.warning_codes import MISSING_EXTRA
+from lineage_widget.model.warning_codes import MISSING_EXTRA_CODE
 from lineage_widget.plan.operators import Scan
 from lineage_widget.plan.unit import NOTHING, Unit
 from lineage_widget.platforms.fabric.items import Item
@@ -145,7 +145,7 @@ class _Archive:
             error.code,
             f"The file's semantic model is not read. {error}",
             subject="Power BI model",
-            remedy=_INSTALL if error.code == MISSING_EXTRA else None,
+            remedy=_INSTALL if error.code == MISSING_EXTRA_CODE else None,
             extent=whole_nodes(tables),
             unread=Unread.of(" ".join([*tables, *self._diagram(), in_any(self._queries())]), may_write=False),
         )

@@ -16,7 +16,7 @@ from typing import IO
 from lineage_widget.inputs.json_documents import Object, parse_object
 from lineage_widget.inputs.unreadable import MAX_DATA_BYTES, Unreadable
 from lineage_widget.inputs.zips import MAX_EXPANSION
-from lineage_widget.model.warning_codes import MISSING_EXTRA
+from lineage_widget.model.warning_codes import MISSING_EXTRA_CODE
 from lineage_widget.readers.powerbi.data_model import read_definition
 from lineage_widget.runtime.process import start
 
@@ -32,7 +32,7 @@ _DAMAGED = "It is damaged or encrypted."
 def unpack_model(data: bytes) -> Object:
     """The model as `model.bim` would have it. Raises `Unreadable`."""
     if not find_spec("pbixray"):
-        raise Unreadable(MISSING_EXTRA, "It is compressed, and needs the extra `pbix`.")
+        raise Unreadable(MISSING_EXTRA_CODE, "It is compressed, and needs the extra `pbix`.")
     _check_expansion(data)
     with start(serve, str(_SECONDS + (len(data) >> 20))) as process:
         try:
@@ -53,7 +53,7 @@ def serve(requests: IO[bytes], answers: IO[bytes], seconds: str) -> None:
     try:
         answer = read_definition(_definition_in(requests.read()))
     except ImportError as error:
-        answer = {"code": MISSING_EXTRA, "message": f"It needs the extra `pbix`, which lacks {error.name}."}
+        answer = {"code": MISSING_EXTRA_CODE, "message": f"It needs the extra `pbix`, which lacks {error.name}."}
     except MemoryError:
         answer = {"code": "file-too-large", "message": "There is not enough memory to unpack it."}
     except Unreadable as error:

@@ -11,9 +11,9 @@ from lineage_widget.languages.sql.rows.evaluate import Evaluator, is_statistic
 from lineage_widget.model.known_rows import Row
 from lineage_widget.plan.unit import UnitBuilder
 
-#: Any kind of file may fill a table, so the search stands among the readers. It is a project index, which keeps the
+#: Any kind of file may fill a table, so the search stands above the readers. It is a project index, which keeps the
 #: cache right: whoever has asked is read again once the answer changes. The cache holds only the answer's digest.
-_FINDER = "lineage_widget.readers.control_tables.finder"
+_FINDER = "lineage_widget.reading.control_tables.finder"
 
 
 def rows_of(file: InputFile, table: str) -> list[Row] | None:

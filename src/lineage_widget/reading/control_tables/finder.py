@@ -24,10 +24,10 @@ from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.row_notes import NUMBERED, Change
 from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.platform import text_at
-from lineage_widget.readers.control_tables.index import LARGEST_FILE, PYTHON, data_files, stem, writers
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject, closest
+from lineage_widget.reading.control_tables.index import LARGEST_FILE, PYTHON, data_files, stem, writers
 
 #: A table with more writers than this, or this far from any literal, holds ordinary data.
 _MOST_WRITERS, _MOST_DEPTH = 100, 4
