@@ -17,8 +17,8 @@ _TEXTS = ("label", "domain", "owner", "description")
 
 
 def merge_declarations(declarations: Sequence[Declaration]) -> Declaration:
-    """Those that make the node come before those that only add to it."""
-    ordered = sorted(declarations, key=lambda node: not node.declares)
+    """Those that make the node come before those that only add to it, and a table before its storage."""
+    ordered = sorted(declarations, key=lambda node: (not node.declares, node.kind == "file"))
     # Only documentation lists one column in two spellings.
     headers = (node.columns for node in ordered if node.complete or node.kind not in ("table", "view"))
     twins = frozenset[str]().union(*(case_twins([column.name for column in header]) for header in headers))

@@ -29,11 +29,14 @@ def _unknown_start(place: Place, units: Sequence[Unit]) -> int:
 
 
 def _moved(places: Mapping[str, Place], starts: Mapping[str, int], units: Sequence[Unit]) -> Iterator[Place]:
-    flows = [(own, own.write.target.id) for own in flows_in(units) if own.write.target]
-    flows = [(own, target) for own, target in flows if own.write.kind not in NOT_FILLING]
+    # A write to a table is one to the folder where that lies.
+    located = group_by_key((node.name.id, own) for unit in units for node in unit.declarations for own in node.same_as)
+    named = ((own, own.write.target.id) for own in flows_in(units) if own.write.target)
+    filling = ((own, target) for own, target in named if own.write.kind not in NOT_FILLING)
+    flows = [(own, node) for own, target in filling for node in (target, *located.get(target, ()))]
     writers = group_by_key((target, flow.unit) for flow, target in flows)
     below = group_by_key((name.id, target) for flow, target in flows for name in flow.reads)
-    written = (own for node, own in places.items() if node in writers and node not in starts and not own.guessed_from)
+    written = (own for node, own in places.items() if node in writers and node not in starts)
     by_part = group_by_key((part, (own, at)) for own in written for at, part in enumerate(own.address) if at > 1)
 
     def folder(index: int) -> str:
