@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -121,6 +122,27 @@ def test_interrupting_leaves_no_worker(folder, own_reads, monkeypatch):
         lw.load(folder, cache=False)
     assert seen
     assert not running_workers()
+
+
+def test_a_busy_worker_ends_when_its_parent_is_killed(tmp_path):
+    (tmp_path / "busy.py").write_text(
+        "import time\ndef work(requests, answers):\n    answers.write(b'!'); answers.flush(); time.sleep(600)\n"
+    )
+    (tmp_path / "parent.py").write_text(
+        "import busy; from lineage_widget.runtime import process\n"
+        "child = process.start(busy.work); child.stdout.read(1); print(child.pid, flush=True); input()\n"
+    )
+    command = [sys.executable, tmp_path / "parent.py"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(600):
+            if worker.status() == psutil.STATUS_ZOMBIE:  # It has ended, and nothing has collected it yet.
+                return
+            time.sleep(0.1)
+        worker.kill()
+        pytest.fail("The worker outlived its parent.")
 
 
 def test_a_script_without_a_guard_runs_once_and_is_silent_when_piped(folder):
