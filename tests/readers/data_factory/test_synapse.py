@@ -139,7 +139,7 @@ def test_a_workspaces_template_holds_its_notebooks_and_scripts(beside):
 
 
 def test_a_notebook_that_is_run_in_many_long_ways_is_cut_short_with_a_gap(monkeypatch):
-    monkeypatch.setattr("lineage_widget.readers.notebooks.reader.MOST_STEPS_OF_RUNS", 1_000)
+    monkeypatch.setattr("lineage_widget.readers.notebooks.allowance.MOST_STEPS_OF_RUNS", 1_000)
     call = activity("SynapseNotebook", notebook=reference("n", "Notebook"), parameters={"t": {"value": "@item()"}})
     code = "for i in range(100): x = i + 1\nspark.table(f'a.t{t}').write.saveAsTable('b.t')"
     lineage = load(pipeline("p", activity("ForEach", items="@range(0, 50)", activities=[call])) | notebook("n", code))

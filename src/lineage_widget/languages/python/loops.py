@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 
 from lineage_widget.languages.python.branches import Block, Jump
@@ -50,7 +50,7 @@ class Loop:
             for _ in range(1 if isinstance(item, Unknown) or not _carries_values(self.code, self.target) else 2):
                 branches.fork([partial(run_once, item), lambda: None], local)
             return None
-        for cases in self.cases(items):
+        for cases in self.cases(_distinct(items) if branches.is_uncertain(values) else items):
             state.limits.spend()
             if cases[1:]:
                 for case in cases:
@@ -95,6 +95,15 @@ class Loop:
 
         with branches.assuming({}):
             branches.fork([present, absent], local)
+
+
+def _distinct(items: list[Value]) -> list[Value]:
+    """Where the number of items is open, one unknown stands for all that are like it.
+
+    Else a crawl, whose every round adds several unknown items for the next, would grow exponentially.
+    """
+    keys = (astuple(item) if isinstance(item, Unknown) else at for at, item in enumerate(items))
+    return list(dict(zip(keys, items, strict=True)).values())
 
 
 def _carries_values(code: Sequence[ast.AST], target: ast.expr) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -17,8 +17,9 @@ from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.platforms.notebook_names import display_name, may_be_notebook
 from lineage_widget.platforms.platform import text_at
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS, source_header
+from lineage_widget.readers.notebooks.allowance import MOST_RUNS, Allowance
 from lineage_widget.readers.notebooks.code import Code
-from lineage_widget.readers.notebooks.control_runs import run_with_rows
+from lineage_widget.readers.notebooks.control_runs import Outcome, run_with_rows
 from lineage_widget.readers.notebooks.effects import is_inert
 from lineage_widget.readers.notebooks.program import Program
 from lineage_widget.readers.notebooks.project import NotebookProject, closest
@@ -26,12 +27,10 @@ from lineage_widget.readers.notebooks.signs import holds, imported_words, is_tes
 from lineage_widget.readers.notebooks.syntax import run_target
 from lineage_widget.readers.notebooks.usage import find_importers, unused_functions
 
-#: A notebook is read at most this many times.
-MOST_RUNS = 300
-#: It is not run again once its runs have taken this many steps, which also bounds the memory that they hold.
-MOST_STEPS_OF_RUNS = 2_000_000
 _CONCERNS_OTHERS = re.compile(r"%run|import|notebook\s*\.|(?i:LIVE[.\s]|STREAM|REFRESH|TEMPORARY)")
 _INCLUDE = re.compile(r"^[ \t]*%run[ \t]+(.*)", re.MULTILINE)
+#: Code that may reach another notebook, or a function of one, without naming it.
+_INDIRECT = re.compile(r"\b(?:globals|locals|vars|eval|exec|run_line_magic)\(")
 _STARTS_NOTEBOOK = re.compile(r"notebook\s*\.\s*run|runMultiple\b")
 #: It names its notebook outright and gives it nothing, so no run is needed to learn that.
 _PLAIN_START = re.compile(r"""notebook\.run\(\s*(["'])([\w ./-]+)\1\s*(?:,\s*\d+\s*)?\)""")
@@ -59,6 +58,8 @@ class Callers(Struct):
     arguments: dict[str, list[dict[str, Any]]] = {}
     #: For each of those notebooks, what the unknown parts of its arguments come from.
     sources: dict[str, dict[str, str]] = {}
+    #: The notebooks whose runs were too long to look through them all for such arguments.
+    cut_short: list[str] = []
     #: The modules that anything imports.
     imported: list[str] = []
     #: For each of those, and each notebook that is pulled in, the functions that no code names.
@@ -95,6 +96,17 @@ def setups(project: NotebookProject, path: str, callers: Callers) -> list[Setup]
     found = [Setup(params, *launch) for platform in PLATFORMS for launch in platform.launches(project.file, path)]
     found += [Setup(params, arguments) for arguments in callers.arguments.get(path, ())]
     return list({repr(setup): setup for setup in found}.values()) or [Setup(params)]
+
+
+def cells_needed(project: NotebookProject, code: Code, path: str, callers: Callers) -> int:
+    """How many cells of a notebook it takes until the one at `path` has been pulled in for the last time."""
+    leading = _reachable([path], callers.includers)
+    for count in range(len(code.cells), 0, -1) if code.path != path else ():
+        text = code.cells[count - 1].text
+        targets = (project.locate(run_target(line)[0], code.path) for line in _INCLUDE.findall(text))
+        if _INDIRECT.search(text) or any(target in leading for target in targets):
+            return count
+    return len(code.cells)
 
 
 def find_callers(file: InputFile, project: NotebookProject | None = None) -> Callers:
@@ -142,26 +154,20 @@ def _starters(file: InputFile, callers: Callers, texts: Mapping[str, str]) -> li
     return [path for path in _reachable(direct, users) if not (path.lower().endswith(".py") and is_inert(texts[path]))]
 
 
-def _dry_run(project: NotebookProject, path: str, root: str, setup: Setup) -> list[Program]:
-    """The notebook at `root`, run for what the code at `path` does in it. Not at all once it has proved endless."""
-    notebook, builder = project.read(root), UnitBuilder(path)
-    if notebook is None or root in project.endless:
+def _dry_run(
+    project: NotebookProject, builder: UnitBuilder, root: str, setup: Setup, callers: Callers, allowance: Allowance
+) -> list[Outcome]:
+    """The notebook at `root`, run for what the code of the builder's file does in it."""
+    if (notebook := project.read(root)) is None or allowance.is_spent:
         return []
+    count = cells_needed(project, Code(root, notebook.cells), builder.file, callers)
 
     def run(setup: Setup) -> Program:
-        program = Program(builder, Name("notebook:"), path, project, setup)
-        program.run(Code(root, notebook.cells), injects=(notebook.platform or DEFAULT).injects_arguments)
-        project.steps_taken[path, root] += program.steps_taken
-        if program.report.is_spent or project.steps_taken[path, root] > MOST_STEPS_OF_RUNS:
-            project.endless.add(root)
+        program = Program(builder, Name("notebook:"), builder.file, project, setup)
+        program.run(Code(root, notebook.cells[:count]), injects=(notebook.platform or DEFAULT).injects_arguments)
         return program
 
-    return run_with_rows(builder, setup, run)
-
-
-def _dry_runs(project: NotebookProject, path: str, callers: Callers) -> Iterator[Program]:
-    for setup in setups(project, path, callers)[:MOST_RUNS]:
-        yield from _dry_run(project, path, path, setup)
+    return run_with_rows(builder, setup, run, allowance)
 
 
 def _is_in_pipeline(project: NotebookProject, path: str, text: str) -> bool:
@@ -183,9 +189,10 @@ def _find_views(project: NotebookProject, callers: Callers, texts: dict[str, str
         return
     reads, views, made = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list), set()
     for path in paths:
-        for program in _dry_runs(project, path, callers):
-            unit = program.builder
-            for view in program.report.views:
+        allowance = Allowance()
+        for setup in setups(project, path, callers)[:MOST_RUNS]:
+            outcomes = _dry_run(project, unit := UnitBuilder(path), path, setup, callers, allowance)
+            for view in (view for outcome in outcomes for view in outcome.report.views):
                 views[view].append(path)
             reads[path] += [op.table.written or op.table.id for op in unit.plan if isinstance(op, Scan)]
             made |= {(path, node.name.written or node.name.id) for node in unit.declarations if node.kind == "table"}
@@ -203,11 +210,12 @@ def _note_sources(callers: Callers, run: Run, sources: Mapping[str, str]) -> Non
     callers.sources.setdefault(run.path, {}).update({label: sources.get(label, "") for label in labels})
 
 
-def _starts_alone(project: NotebookProject, path: str, started: list[str]) -> bool:
+def _starts_alone(project: NotebookProject, path: str, callers: Callers, started: list[str]) -> bool:
     """False for a notebook that only defines functions which start others. Their calls count for whoever makes them."""
-    programs = _dry_run(project, path, path, Setup(project.file.settings.params))
-    is_missed = (warning.code == "missing-notebook" for program in programs for warning in program.builder.warnings)
-    runs = (run for program in programs for run in program.report.runs)
+    builder, setup = UnitBuilder(path), Setup(project.file.settings.params)
+    outcomes = _dry_run(project, builder, path, setup, callers, Allowance())
+    is_missed = (warning.code == "missing-notebook" for warning in builder.warnings)
+    runs = (run for outcome in outcomes for run in outcome.report.runs)
     return any(run.arguments or run.path not in started for run in runs) or any(is_missed)
 
 
@@ -216,7 +224,10 @@ def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]
 
     `started` are those that are known to be started without any.
     """
-    starters = [path for path in starters if path not in callers.includers or _starts_alone(project, path, started)]
+    starters = [
+        own for own in starters if own not in callers.includers or _starts_alone(project, own, callers, started)
+    ]
+    allowances = defaultdict[tuple[str, str], Allowance](Allowance)
     runs: dict[tuple[str, str, str], list[Run]] = {}
     for _ in range(6):
         found: dict[str, list[dict[str, Any]]] = {target: [{}] for target in started}
@@ -224,9 +235,11 @@ def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]
             for root in callers.roots(path) or [path]:
                 for setup in setups(project, root, callers)[:MOST_RUNS]:
                     if (key := (path, root, repr(setup))) not in runs:
-                        programs = _dry_run(project, path, root, setup)
-                        runs[key] = [run for program in programs for run in program.report.runs]
-                        sources = callers.sources.get(root, {}) | (programs[0].sources if programs else {})
+                        allowance = allowances[path, root]
+                        outcomes = _dry_run(project, UnitBuilder(path), root, setup, callers, allowance)
+                        runs[key] = [run for outcome in outcomes for run in outcome.report.runs]
+                        allowance.note((run.path, repr(run.arguments)) for run in runs[key])
+                        sources = callers.sources.get(root, {}) | (outcomes[0].sources if outcomes else {})
                         for run in runs[key]:
                             _note_sources(callers, run, sources)
                     for target, arguments, _at in runs[key]:
@@ -235,3 +248,4 @@ def _follow_runs(project: NotebookProject, callers: Callers, starters: list[str]
         if found == callers.arguments:
             break
         callers.arguments = found
+    callers.cut_short = sorted({path for (path, _), allowance in allowances.items() if allowance.is_spent})

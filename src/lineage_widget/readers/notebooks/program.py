@@ -53,6 +53,9 @@ class Program:
         self._is_cut_short = False
         #: Whether a statement took too many steps. Mere guesses at entry points are then not worth more of them.
         self._has_run_out = False
+        self._needed: int | None = None
+        #: Whether the own code, or what it pulls in, has done anything to data.
+        self._has_own_data = False
         self._modules: dict[str, Instance] = {}
         #: The paths of the files whose cells are running, outermost first.
         self._running: list[str] = []
@@ -69,12 +72,15 @@ class Program:
         lent: Iterable[str] = (),
         uncalled: Uncalled | None = None,
         is_last: bool = True,
+        needed: int | None = None,
     ) -> None:
         """`injects` makes variables of the arguments even without a parameter cell.
 
         `lent` are the pipeline's views that other files are known to read, and which therefore need no node.
+        After the first `needed` cells the own code runs no more. The rest then only shows what becomes of its data.
         """
         catalog, session = self._catalog, self._session
+        self._needed = needed
         with _deep_stack():
             self._run_notebook(code, session.setup.arguments, injects)
             if session.setup.entry_point:
@@ -118,7 +124,11 @@ class Program:
         with self._enter(code, is_own=code.path == self._own):
             if injects and not any(cell.is_parameters for cell in code.cells):
                 self._inject(arguments, [])
-            for cell in code.cells:
+            for count, cell in enumerate(code.cells):
+                if count == self._needed and len(self._running) == 1 and not self._has_own_data:
+                    self._catalog.context.unread.clear()  # The cells that are left may read these views.
+                    self._catalog.deferred.clear()
+                    break
                 self._run_cell(code.path, cell, self._main)
                 if cell.is_parameters and isinstance(tree := parse_cell(cell.text), ast.Module):
                     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
@@ -132,11 +142,14 @@ class Program:
     @contextmanager
     def _enter(self, code: Code, *, is_own: bool) -> Iterator[None]:
         self._running.append(code.path)
+        before = self._steps.progress(), len(self._steps.reads), len(self._catalog.deferred)
         try:
             with self._steps.running_code(is_own=is_own):
                 yield
         finally:
             self._running.pop()
+            after = self._steps.progress(), len(self._steps.reads), len(self._catalog.deferred)
+            self._has_own_data |= is_own and after != before
 
     def _inject(self, arguments: Mapping[str, Value], declared: list[str]) -> None:
         """Set the variables of a parameter cell, as the platform does just after it."""

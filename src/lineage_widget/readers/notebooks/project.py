@@ -3,7 +3,6 @@
 import posixpath
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -69,10 +68,6 @@ class NotebookProject:
         self.sql_files = Project(file)
         self._notebooks: dict[str, Notebook | None] = {**self.archived, **({file.path: own} if own else {})}
         self._modules: dict[tuple[str, int, str], Code | None] = {}
-        #: The notebooks of which one run has used up all its steps. They are not run again in other ways.
-        self.endless: set[str] = set()
-        #: For a notebook and one that leads to it, the steps of all runs that have looked for what it starts.
-        self.steps_taken = Counter[tuple[str, str]]()
 
     @property
     def index(self) -> dict[str, list[str]]:

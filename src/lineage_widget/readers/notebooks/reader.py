@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from lineage_widget.inputs.file import InputFile
 from lineage_widget.languages.python.texts import strip_serial_numbers
 from lineage_widget.libraries.core import unknown_names
-from lineage_widget.libraries.core.setup import OUTSIDE, Setup
+from lineage_widget.libraries.core.setup import OUTSIDE, Report, Run, Setup
 from lineage_widget.libraries.core.steps import CALL_CODE, GAP_CODE
 from lineage_widget.model.faults import FAULT_CODE
-from lineage_widget.model.gaps import Extent, whole_nodes
+from lineage_widget.model.gaps import Extent, Unread, whole_nodes
+from lineage_widget.model.groups import group_by_key
 from lineage_widget.model.names import Name, is_table
 from lineage_widget.model.partial_text import is_partial
 from lineage_widget.model.records import Diagnostic, place
@@ -22,10 +23,11 @@ from lineage_widget.plan.operators import Opaque, Operator, Scan
 from lineage_widget.plan.reach import Reach
 from lineage_widget.plan.second_reading import without_repeats
 from lineage_widget.plan.unit import Declaration, Link, Unit, UnitBuilder
-from lineage_widget.platforms.notebook_names import describe_notebook, notebook_name
+from lineage_widget.platforms.notebook_names import describe_notebook, display_name, notebook_name
 from lineage_widget.platforms.platform import Platform, Store
 from lineage_widget.platforms.registry import DEFAULT, PLATFORMS
-from lineage_widget.readers.notebooks.callers import MOST_RUNS, MOST_STEPS_OF_RUNS, Callers, find_callers, setups
+from lineage_widget.readers.notebooks.allowance import MOST_RUNS, Allowance
+from lineage_widget.readers.notebooks.callers import Callers, cells_needed, find_callers, setups
 from lineage_widget.readers.notebooks.code import Code
 from lineage_widget.readers.notebooks.control_runs import run_with_rows
 from lineage_widget.readers.notebooks.effects import is_inert, may_touch_data
@@ -104,8 +106,8 @@ class NotebookReader:
         label, description = describe_notebook(self.file, self.path)
         unit.declarations.append(Declaration(self.name, "notebook", label, description=description or None, local=True))
         start, alone = unit.mark(), _copy_of(unit) if self.roots else unit
-        programs = self._run_all(alone, [self.path])
-        if self.roots and self._needs_roots(programs, unit, alone):
+        reports = self._run_all(alone, [self.path])
+        if self.roots and self._needs_roots(reports, unit, alone):
             has_arguments = setups(self.project, self.path, self.callers) != [Setup(self.file.settings.params)]
             unit.secrets |= alone.secrets
             self._run_all(unit, [*self.roots, self.path] if has_arguments else self.roots)
@@ -119,9 +121,9 @@ class NotebookReader:
         self._run(unit, self.path, Setup(), None, is_last=True)
         unit.writes[:] = without_repeats(unit, unit.writes)
 
-    def _needs_roots(self, programs: Sequence[Program], before: UnitBuilder, after: UnitBuilder) -> bool:
+    def _needs_roots(self, reports: Sequence[Report], before: UnitBuilder, after: UnitBuilder) -> bool:
         """Whether what the notebook does may rest on the variables, views or catalog of those that pull it in."""
-        if any(program.report.has_undefined_names for program in programs):
+        if any(report.has_undefined_names for report in reports):
             return True
         if after.mark() == before.mark():
             return False
@@ -129,17 +131,15 @@ class NotebookReader:
         names = (op.table.written or op.table.id for op in after.plan[len(before.plan) :] if isinstance(op, Scan))
         may_read_view = any(is_table(name) and ("." not in name or name.startswith("global_temp.")) for name in names)
         return (
-            any(program.report.asks_parameters or program.report.runs for program in programs)
+            any(report.asks_parameters or report.runs for report in reports)
             or any(map(_has_unknown_part, after.warnings[len(before.warnings) :]))
             or not family.isdisjoint(self.callers.with_use)
             or (may_read_view and not family.isdisjoint(self.callers.with_views))
         )
 
-    def _run_all(self, unit: UnitBuilder, roots: Sequence[str]) -> list[Program]:
+    def _run_all(self, unit: UnitBuilder, roots: Sequence[str]) -> list[Report]:
         runs = [(root, setup) for root in roots for setup in setups(self.project, root, self.callers)]
-        if len(runs) > MOST_RUNS:
-            unit.warn("step-limit", f"It is run in over {MOST_RUNS} ways, and only the first {MOST_RUNS} are read.")
-        programs, callers, path = list[Program](), self.callers, self.path
+        reports, allowance, callers, path = list[Report](), Allowance(), self.callers, self.path
         is_launched = any(platform.launches(self.file, path) for platform in PLATFORMS)
         is_script = self.notebook.format == "python" and roots == [path] and (is_launched or _is_script(path, callers))
         is_shared = path in callers.imported or path in callers.includers
@@ -147,14 +147,30 @@ class NotebookReader:
         uncalled = Uncalled(path, is_script and not any(setup.entry_point for _, setup in runs), candidates)
         for number, (root, setup) in enumerate(runs[:MOST_RUNS], 1):
             run = partial(self._run, unit, root, uncalled=uncalled, is_last=number == len(runs[:MOST_RUNS]))
-            programs += run_with_rows(unit, setup, run)
-            if programs[-1].report.is_spent and runs[number:]:
-                unit.warn("step-limit", "One run takes so many steps that the other ways to run it are not read.")
+            reports += [outcome.report for outcome in run_with_rows(unit, setup, run, allowance)]
+            if (allowance.is_spent or number == MOST_RUNS) and runs[number:]:
+                why = "Its runs take so many steps" if allowance.is_spent else "It is run in so many ways"
+                unread = Unread.of(" ".join(str(own) for _, left in runs[number:] for own in left.arguments.values()))
+                targets = (write.target.id for write in unit.writes if write.target)
+                extent = whole_nodes(
+                    [self.name.id, *targets], (op.table.id for op in unit.plan if isinstance(op, Scan))
+                )
+                message = f"{why} that only {number} of {len(runs)} are read."
+                unit.warn("step-limit", message, extent=extent, unread=unread)
                 break
-            if sum(program.steps_taken for program in programs) > MOST_STEPS_OF_RUNS and runs[number:]:
-                unit.warn("step-limit", f"Its runs take so many steps that only {number} of {len(runs)} are read.")
-                break
-        return programs
+        if path in callers.cut_short:
+            self._warn_of_missed_starts(unit, [run for report in reports for run in report.runs])
+        return reports
+
+    def _warn_of_missed_starts(self, unit: UnitBuilder, runs: Sequence[Run]) -> None:
+        """The search for arguments gave up on this notebook. Its own runs show what that has missed."""
+        missed = (run for run in runs if run.arguments not in self.callers.arguments.get(run.path, ()))
+        for path, own in group_by_key((run.path, run) for run in missed).items():
+            code, name = self.project.code(path), display_name(self.file, path)
+            texts = [str(value) for run in own for value in run.arguments.values()]
+            unread = Unread.of(" ".join([*texts, *(cell.text for cell in (code.cells if code else ()))]))
+            message = f"Its runs take so many steps that {name!r} is not read with all the arguments that it gets here."
+            unit.warn("step-limit", message, own[0].at, name, extent=Extent(), unread=unread)
 
     def _run(self, unit: UnitBuilder, root: str, setup: Setup, uncalled: Uncalled | None, *, is_last: bool) -> Program:
         """Run the notebook at `root`, and keep what this notebook's code does in that run."""
@@ -169,7 +185,11 @@ class NotebookReader:
             program.borrow(other)
         lent = [view for views in self.callers.borrowed.values() for view, maker in views.items() if maker == self.path]
         code = Code(root, notebook.cells)
-        program.run(code, injects=platform.injects_arguments, lent=lent, uncalled=uncalled, is_last=is_last)
+        # Functions that nothing calls are tried after the last run, with all its variables.
+        is_whole = is_last and uncalled and uncalled.candidates
+        needed = None if is_whole else cells_needed(self.project, code, self.path, self.callers)
+        injects = platform.injects_arguments
+        program.run(code, injects=injects, lent=lent, uncalled=uncalled, is_last=is_last, needed=needed)
         sources = self.callers.sources.get(root, {}) | program.sources
         guessed: dict[str, None] = {}
 
