@@ -139,7 +139,7 @@ function Frame({ backend, exports, page }: Props) {
       onDrop={onDrag}
     >
       {page?.Head && <page.Head {...{ app, dark, hasPane }} />}
-      <Toolbar app={app} exports={exports} dark={dark} full={full} setFull={setFull} />
+      <Toolbar app={app} exports={exports} full={full} setFull={setFull} />
       {width > 0 && (
         <div class="body">
           {page?.leads && pane}

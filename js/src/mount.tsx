@@ -19,7 +19,7 @@ const palette = (side: 0 | 1) =>
   Object.entries(COLOURS)
     .map(([name, pair]) => `--${name}:${pair[side]};`)
     .join("");
-export const STYLE = `.app{--font:${FONT};--mono:${MONO};${palette(0)}}.app.dark{${palette(1)}}${base}${canvas}${panels}${code}`;
+const STYLE = `.app{--font:${FONT};--mono:${MONO};${palette(0)}}.app.dark{${palette(1)}}${base}${canvas}${panels}${code}`;
 
 /** Gives the function that takes the app out again. */
 export function mount(element: HTMLElement, backend: Backend, options: Options = {}): () => void {

@@ -22,7 +22,6 @@ export interface Shown {
   view: View;
   explored: Explored;
   scene: Scene;
-  dark: boolean;
 }
 
 /** An entry of the Export menu. The app shows the message of a rejection. */

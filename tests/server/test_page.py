@@ -58,7 +58,8 @@ def test_the_served_page(page, tmp_path):
 
 
 def test_faults_of_pasted_text_and_loaded_files_are_told(page, http):
-    page.goto(str(http.base_url))
+    page.goto(f"{http.base_url}?token=old")
+    expect(page).to_have_url(str(http.base_url))
     paste(page, "CREATE TABLE a AS SELECT x FROM b;\n\nselec y FROM a;")
     box = page.get_by_role("dialog")
     expect(box.get_by_role("alert")).to_contain_text("Line 3: Cannot read the statement", timeout=20_000)

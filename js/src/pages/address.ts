@@ -33,12 +33,8 @@ export async function followAddress(backend: PageBackend): Promise<PageAddress> 
   function write(how: "pushState" | "replaceState"): void {
     const entry: Entry = { at, brought: backend.brought(), link: linkTo({ view: backend.view(), part }, opening) };
     if (how === "replaceState" && JSON.stringify(entry) === JSON.stringify(history.state)) return;
-    // The query goes too, since a token may stand there.
-    history[how](
-      entry,
-      "",
-      location.href.replace(/[?#].*/, "") + (entry.link && !entry.brought ? `#${entry.link}` : ""),
-    );
+    const end = entry.link && !entry.brought ? `#${entry.link}` : "";
+    history[how](entry, "", location.href.replace(/#.*/, "") + end);
   }
 
   function record(): void {

@@ -11,6 +11,8 @@ import { pageText } from "./page";
 import style from "./page.css";
 
 export async function showServedPage(): Promise<void> {
+  // A token that the server did not need may still stand in the query.
+  history.replaceState(history.state, "", location.pathname + location.hash);
   const data: ServedData = JSON.parse(pageText());
   const backend = httpBackend(data);
   const address = await followAddress(backend);

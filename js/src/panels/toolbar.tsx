@@ -14,12 +14,11 @@ const DEPTHS = [null, 1, 2, 3, 4, 5, 8];
 interface Props {
   app: AppState;
   exports: Export[];
-  dark: boolean;
   full: boolean;
   setFull(on: boolean): void;
 }
 
-export function Toolbar({ app, exports, dark, full, setFull }: Props) {
+export function Toolbar({ app, exports, full, setFull }: Props) {
   const { view, backend, graph, explored, scene, history } = app;
   const { source_count: sources = 0, warning_count: warnings = 0, gap_count: gaps = 0 } = graph.slice.outline;
   const picker = useRef<HTMLInputElement>(null);
@@ -121,7 +120,7 @@ export function Toolbar({ app, exports, dark, full, setFull }: Props) {
             <Choice
               key={label}
               close={close}
-              pick={() => (async () => run({ backend, graph, view, explored, scene, dark }))().catch(app.fail)}
+              pick={() => (async () => run({ backend, graph, view, explored, scene }))().catch(app.fail)}
             >
               {label}
             </Choice>

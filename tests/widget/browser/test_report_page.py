@@ -93,11 +93,11 @@ def test_a_phone_opens_on_the_story_with_every_menu_on_screen(visit, tmp_path):
 
 def test_reload_back_and_a_sent_link_keep_the_view(visit, tmp_path):
     lw.from_sql(SQL).save(tmp_path / "a.html")
-    page = visit()
+    page = visit("a.html?signed=1")
     part(page, "paid", "column amount").click()
     button(page, "Focus here").click()
     button(page, "Upstream").click()
-    expect(page).to_have_url(f"{tmp_path.as_uri()}/a.html#focus=paid.amount&direction=upstream")
+    expect(page).to_have_url(f"{tmp_path.as_uri()}/a.html?signed=1#focus=paid.amount&direction=upstream")
     page.reload()
     for tab in (page, visit(page.url)):
         expect(tab.get_by_role("heading", level=2)).to_have_text("amount")
