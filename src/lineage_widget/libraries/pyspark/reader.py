@@ -89,6 +89,8 @@ class Reader(Options):
         if columns := field_names(self.options.get("schema")) or self._header(paths):
             listed = rows.frame.select(*copies(columns), Item(FILE_METADATA, Expr(FILE_METADATA), hidden=True))
             rows = Relation.of(session, listed.op)
+        elif self.format.endswith("csv") and self.options.get("schema") is None:
+            rows = replace(rows, is_headerless=self.option("header").lower() in ("", "false"))
         return connector.with_doubts(rows)
 
     def _header(self, paths: list[Value]) -> list[str]:

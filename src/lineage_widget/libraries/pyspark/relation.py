@@ -23,7 +23,7 @@ from lineage_widget.plan import nested
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
 from lineage_widget.plan.operators import Alias, Opaque, Project
-from lineage_widget.plan.selectors import Star
+from lineage_widget.plan.selectors import NamedIn, Star
 from lineage_widget.plan.unit import cell_warning
 from lineage_widget.plan.values import EFFECTS
 
@@ -42,6 +42,8 @@ class Relation(Struct, frozen=True, eq=False):
     parents: "tuple[Relation, ...]" = ()
     #: The number of steps behind it. Each may add a column, which every later step has to carry.
     depth: int = 0
+    #: Whether these are a file's rows, whose columns have only positions until the code names them.
+    is_headerless: bool = False
 
     @staticmethod
     def of(session: Session, op: int | None) -> "Relation":
@@ -110,8 +112,8 @@ class Relation(Struct, frozen=True, eq=False):
         is_metadata = ref.op in (None, self.op) and ref.parts[:1] == (FILE_METADATA,)
         return replace(ref, op=min(self.roots)) if is_metadata else ref
 
-    def items(self, columns: Iterable[Column]) -> list[Item | Star]:
-        """The columns as a select list."""
+    def items(self, columns: Iterable[Column], *, are_texts: bool = False) -> list[Item | Star]:
+        """The columns as a select list. `are_texts` says that the code gave only their names."""
         items: list[Item | Star] = []
         for column in columns:
             expr = self.bind(column)
@@ -125,7 +127,7 @@ class Relation(Struct, frozen=True, eq=False):
             elif column.generator:
                 items += self._generated(column, self._over_all_unlisted(expr))
             elif UNLISTED.search(column.name) or any(map(_unlisted_in, expr.refs)):
-                items.append(self._for_each_unlisted(column.name, expr))
+                items.append(self._for_each_unlisted(column.name, expr, are_texts=are_texts))
             else:
                 items += [Item(strip_serial_numbers(name), expr) for name in column.names or (column.name,)]
         return items
@@ -151,7 +153,7 @@ class Relation(Struct, frozen=True, eq=False):
             return [Item(name, nested.plain(expr)) for name in names or [STAR]]
         return [*map(Item, names or fields, (nested.part_of(expr, expr, field) for field in fields))]
 
-    def _for_each_unlisted(self, name: str, expr: Expr) -> Item | Star:
+    def _for_each_unlisted(self, name: str, expr: Expr, *, are_texts: bool) -> Item | Star:
         """What `[trim(c).alias(c) for c in df.columns]` does to each of the columns that cannot be listed."""
         uses = [ref for ref in expr.refs if _unlisted_in(ref)]
         if UNLISTED.fullmatch(name) and uses:
@@ -159,7 +161,8 @@ class Relation(Struct, frozen=True, eq=False):
             others = replace(expr, refs=tuple(ref for ref in expr.refs if ref not in uses))
             beside = self._over_all_unlisted(others) if others.refs else None
             star = replace(self._star(uses[0]), op=uses[0].op).mapped(effect, beside)
-            return star.respelled(self.session.texts.unlisted.respellings.get(name, {}))
+            rules = self.session.texts.unlisted.respellings.get(name, {})
+            return self._by_new_names(star, rules) if rules and are_texts else star.respelled(rules)
         if not UNLISTED.search(name):
             return Item(name, self._over_all_unlisted(expr))
         text = UNLISTED.sub(STAR, expr.text)
@@ -167,6 +170,14 @@ class Relation(Struct, frozen=True, eq=False):
             return Item(STAR, replace(expr, text=text))
         why = "Columns that cannot be listed get new names"
         return Item(STAR, unfollowed_column(self.session, text, why, "Column.alias").expr)
+
+    def _by_new_names(self, star: Star, rules: Mapping[str, str]) -> Star:
+        """In `a.select([c.replace("x", "y") for c in b.columns])`, it is the new names that are looked up in `a`."""
+        for step in star.selectors:
+            if isinstance(step, NamedIn) and not self.descends_from(step.op):
+                wanted = NamedIn(self.session.frame(step.op).select(Star().respelled(rules)).op)
+                return replace(star, selectors=tuple(wanted if own is step else own for own in star.selectors))
+        return star.respelled(rules)
 
     def _star(self, ref: Ref) -> Star:
         return star_for(self.session, _unlisted_in(ref), self.op if ref.op is None else ref.op)
@@ -215,7 +226,8 @@ class Relation(Struct, frozen=True, eq=False):
         return "" in names and key not in map(str.lower, names)
 
     def filter(self, columns: Iterable[Column], role: _Role) -> "Relation":
-        return self.then(self.frame.filter(*(Condition(self.condition(column), role) for column in columns)))
+        kept = self.then(self.frame.filter(*(Condition(self.condition(column), role) for column in columns)))
+        return replace(kept, is_headerless=self.is_headerless)
 
     def where(self, *tests: Value) -> "Relation":
         """Filter by each test that is not None, be it a column or SQL."""

@@ -38,7 +38,8 @@ _Pairs = Iterable[tuple[Value, Value]]
 
 
 def _select(rows: Relation, columns: Value) -> Relation:
-    return rows.select(*rows.items(columns_in(rows.session, columns)))
+    are_texts = all(isinstance(leaf, str) for leaf in leaves(columns))
+    return rows.select(*rows.items(columns_in(rows.session, columns), are_texts=are_texts))
 
 
 def _select_columns(rows: Relation, call: Call) -> Relation:
@@ -127,6 +128,8 @@ def _rename_by_position(rows: Relation, call: Call) -> Relation:
         )
     if not all(map(is_known, names)):
         return rows.unknown("The new names of the columns are known only when the code runs", "DataFrame.toDF")
+    if names and rows.is_headerless:  # They are the file's own names, as those of a schema are.
+        return rows.select(*copies(names))
     return rows.then(rows.frame.rename_by_position(names)) if names else rows
 
 
