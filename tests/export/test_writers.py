@@ -128,9 +128,9 @@ def test_local_files_stay_apart_and_shared_storage_and_web_paths_stay(tmp_path):
     lineage = lw.load(tmp_path / "a.json", cache=False)
     assert sorted(re.sub("local-[0-9a-f]{8}", "*", it.id) for it in lineage.nodes() if it.kind == "file") == [
         *["file:*/a.csv"] * 3,
+        "file:*/u.csv",
         "file:/mnt/lake/a.csv",
         "file:abfss://c@lake/home/b/a.csv",
-        "file:file:*/u.csv",
     ]
     assert [hop.column for hop in lineage.trace("b.x", "upstream")] == ["x"] and not lineage._graph.warnings
     assert "url = '/home/faq'" in (tmp_path / "a.json").read_text()

@@ -9,6 +9,8 @@ from msgspec import Struct
 OWN_WORKSPACE = "workspace"
 # `abfss://container@account` names a container; only `user:password@` is a credential there.
 _USER = re.compile(r"^(?!abfss?:|wasbs?:)([a-z][\w+.:-]*://)[^/]*@|^([a-z][\w+.:-]*://)[^/:@]*:[^@]*@", re.IGNORECASE)
+# `file://host/share` keeps the two slashes of a network path.
+_LOCAL_SCHEME = re.compile(r"^file:(?:/+(?=[a-z]:/)|//(?=\$?\{)|//localhost(?=/)|/{2,}(?=/)|(?=[/$]))", re.IGNORECASE)
 
 
 def file_id(path: str) -> str:
@@ -16,12 +18,14 @@ def file_id(path: str) -> str:
 
     >>> file_id("https://ann:secret@host/in/a.csv?sig=x")
     'file:https://host/in/a.csv'
+    >>> [file_id(path) for path in ("file:/tmp/a", "file:///tmp/a", "file:///C:/a", "file://host/a", "file://${x}/a")]
+    ['file:/tmp/a', 'file:/tmp/a', 'file:C:/a', 'file://host/a', 'file:${x}/a']
     """
     path = path.strip().replace("\\", "/")
     if "://" in path:
         path = _USER.sub(lambda match: match[1] or match[2], path)
         path = re.split(r"\?(?=[\w%.-]+=)|;(?=\w+=)", path, maxsplit=1)[0]
-    return "file:" + (path.rstrip("/") or "/")
+    return "file:" + (_LOCAL_SCHEME.sub("", path).rstrip("/") or "/")
 
 
 class Mount(Struct, frozen=True, array_like=True, gc=False):
