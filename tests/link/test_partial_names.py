@@ -119,3 +119,8 @@ def test_a_caller_shares_its_placeholder_with_what_it_runs(load):
     found = sources(load(files=files))
     assert "origin" in found
     assert "other" not in found
+
+
+def test_two_written_tables_whose_schemas_share_only_some_words_stay_two(load):
+    lineage = load(("a", "${c}.${shop_sales_db}.t"), ("b", "${c}.${shop_tax_db}.t"), ("${c}.${shop_tax_db}.t", "final"))
+    assert sources(lineage) == {"${c}.${shop_tax_db}.t", "b"} and not guesses(lineage)

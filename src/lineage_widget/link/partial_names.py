@@ -150,6 +150,13 @@ def _fit(first: str, second: str) -> int | None:
     return sum(own == other or bool((_words(own) & _words(other)) - _PLAIN_WORDS) for own, other in pairs[1:])
 
 
+def _are_named_apart(first: str, second: str) -> bool:
+    """Whether each has a word in its schema or folder that the other lacks: `${shop_sales_db}`, `${shop_tax_db}`."""
+    pairs = zip(_parts(first)[1:2], _parts(second)[1:2], strict=False)
+    words = ((_words(own) - _PLAIN_WORDS, _words(other) - _PLAIN_WORDS) for own, other in pairs)
+    return any(own - other and other - own for own, other in words)
+
+
 def _param(first: str, second: str) -> tuple[str, str] | None:
     """The one placeholder in which two tables' names differ, with its value."""
     parts, others = _parts(first), _parts(second)
@@ -223,6 +230,8 @@ class Guesses:
             if ranks[0] > ranks[1]:
                 return None
         is_rival = key in self._written and other in self._written
+        if is_rival and _are_named_apart(key, other):
+            return None
         is_spelt_apart = bool(self._units[key] & self._units[other])
         if (is_rival and is_spelt_apart) or (not score and (is_rival or is_spelt_apart)):
             return None
