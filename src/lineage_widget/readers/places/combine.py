@@ -2,6 +2,7 @@
 
 from lineage_widget.plan.combine import Units
 from lineage_widget.plan.unit import Unit
+from lineage_widget.readers.places.all_tables import follow_table_loops
 from lineage_widget.readers.places.copies import follow_copies
 from lineage_widget.readers.places.folders import feed_reads
 from lineage_widget.readers.places.index import Place, find_places
@@ -23,6 +24,8 @@ def combine(units: Units) -> list[Unit]:
         if _are_same(before, result):
             break
         places = _places(result)
+    before, result = result, follow_table_loops(result, places)
+    places = places if _are_same(before, result) else _places(result)
     result = join_relative_paths(Units(join_managed_tables(result, places), units.origins))
     result = join_spellings(Units(result, units.origins), places)
     result = feed_reads(Units(result, units.origins), _places(result))
