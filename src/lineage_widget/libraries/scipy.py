@@ -2,7 +2,7 @@
 
 from lineage_widget.languages.python.values import NOT_MODELLED, Call, Unknown, Value
 from lineage_widget.libraries.core.frames.functions import words
-from lineage_widget.libraries.core.frames.values import elementwise, holds_terms
+from lineage_widget.libraries.core.frames.values import Cell, elementwise, holds_terms, term_of
 from lineage_widget.libraries.core.learning import adjoined, matrix_of
 from lineage_widget.libraries.core.session import LibraryModel
 from lineage_widget.libraries.core.terms import function_of
@@ -14,6 +14,8 @@ _ELEMENTWISE = words("zscore rankdata winsorize boxcox yeojohnson boxcox1p inv_b
 class SciPy(LibraryModel):
     def call(self, path: str, name: str, call: Call) -> Value:
         session = self.session
+        if name in ("KDTree", "cKDTree") and session.texts.ops_behind(call.first):  # Its answers come from its points.
+            return Cell(session, function_of(name, [term_of(session, call.first)]))
         if not holds_terms(call.values()):
             return NOT_MODELLED
         if name in _ELEMENTWISE:

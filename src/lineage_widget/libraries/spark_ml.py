@@ -42,12 +42,15 @@ _SETTER = re.compile(r"([gs]et)([A-Z]\w*)")
 _CAMEL = re.compile(r"_([a-z])")
 #: By module, the names that `import *` gives.
 _EXPORTS = {
-    "feature": r"\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|Formula|Vec|ToString)",
+    "feature": r"(?:\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|Formula|Vec|ToString"
+    r"|LSH)|SQLTransformer|NGram|DCT|PolynomialExpansion|ElementwiseProduct|Interaction|FeatureHasher"
+    r"|Vector(?:Slicer|SizeHint))(?:Model)?",
     "classification": r"\w*(?:Classifier|LogisticRegression|NaiveBayes|SVC|OneVsRest)(?:Model)?",
-    "regression": r"\w*(?:Regressor|LinearRegression)(?:Model)?",
+    "regression": r"\w*(?:Regressor|(?:Linear|Isotonic|Survival)Regression)(?:Model)?",
+    "recommendation": r"ALS(?:Model)?",
     "clustering": r"\w*(?:KMeans|Mixture|LDA)(?:Model)?",
     "evaluation": r"\w+Evaluator",
-    "tuning": r"CrossValidator|TrainValidationSplit|ParamGridBuilder",
+    "tuning": r"(?:CrossValidator|TrainValidationSplit)(?:Model)?|ParamGridBuilder",
     "lightgbm": r"LightGBM\w+",
     "ml": r"Pipeline(?:Model)?",
 }

@@ -1,7 +1,7 @@
 """Pair the columns of two lists, by position or by name, where either may hold columns that cannot be listed."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import count, takewhile
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -44,13 +44,17 @@ def _pair_unknown_positions(names: Sequence[Slot], values: Sequence[Slot]) -> li
 
 
 def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) -> list[Slot]:
-    """One slot for each name in any branch, fed by every branch that has or may have it."""
+    """One slot for each name in any branch, fed by every branch that has or may have it.
+
+    The unknown columns of joined tables stay apart, since only one of those tables has any one name.
+    """
     fold, find = (str, find_exact) if case_sensitive else (str.lower, find_listed)
-    firsts: dict[tuple[str, bool], Slot] = {}
-    values: dict[tuple[str, bool], list[Value]] = {}
+    firsts: dict[tuple[str, bool, int], Slot] = {}
+    values: dict[tuple[str, bool, int], list[Value]] = {}
     for slots in branches:
+        stars = count()
         for slot in slots:
-            key = fold(slot.name), slot.hidden
+            key = fold(slot.name), slot.hidden, next(stars) if slot.name == STAR and not slot.hidden else 0
             firsts.setdefault(key, slot)
             values.setdefault(key, []).append(slot.value)
     names = [slot.name for slot in firsts.values() if slot.name != STAR]
@@ -59,7 +63,7 @@ def by_name(branches: Sequence[Sequence[Slot]], case_sensitive: bool = False) ->
             relation = relation_of(slots)
             for name in (name for name in names if not find(relation, name)):
                 found = find_unlisted(relation, name)
-                values.setdefault((fold(name), False), []).extend(
+                values.setdefault((fold(name), False, 0), []).extend(
                     map(Value.mark_ambiguous, found) if rests[1:] else found
                 )
     merged = [replace(slot, value=merge(values[key])) for key, slot in firsts.items()]

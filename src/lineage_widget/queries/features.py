@@ -66,14 +66,17 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
         walks = {name: _walk(graph, _Place(node.id, name), inputs) for name in names}
         starts = {name: list(filter(is_start, walk)) for name, walk in walks.items()}
         of_label = [place for name in labels for place in starts[name]]
+        unlikely = {own for name in names for own in _only_namesakes(graph.column_edges_into(node.id, name))}
         for name in sorted(names, key=lambda own: own in labels):
             is_sure = name not in labels and not has_gap(graph, Target(node.id, name), "upstream")
             leaks = name not in labels and _leaks(name, starts[name], of_label, is_sure)
             use: Literal["feature", "label"] = "label" if name in labels else "feature"
             places = starts[name]
-            if name in labels:
-                places = list(filter(is_start, _walk(graph, _Place(node.id, name), partial(_likeliest_inputs, graph))))
-                notes += _rivals_note(node, labels[name], [own for own in starts[name] if own not in places])
+            if name in labels or not is_sure:
+                likeliest = partial(_likeliest_inputs, graph, name in labels, unlikely)
+                places = list(filter(is_start, _walk(graph, _Place(node.id, name), likeliest)))
+                others = [own for own in starts[name] if own not in places]
+                notes += _rivals_note(node, labels.get(name), others)
             found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in places})
             is_hidden = not found and not is_sure
             rows += (
@@ -116,12 +119,26 @@ def _edges(graph: Graph, place: _Place) -> list[ColumnEdge]:
     return [edge for edge in edges if edge.target_column.lower() not in place.excluded]
 
 
-def _likeliest_inputs(graph: Graph, place: _Place) -> list[_Place]:
-    """Of joined tables that may each hold a label, one that is named for labels, or else the one that the rest join."""
-    edges = _edges(graph, place)
+def _only_namesakes(edges: Sequence[ColumnEdge]) -> list[tuple[str, str]]:
+    """Where the code computes a column from others, that a table also has one of this name is seldom true."""
+    sure = {edge.source_column for edge in edges if not edge.ambiguous and edge.role == "value"}
+    guesses = (edge for edge in edges if edge.ambiguous and edge.source_column == edge.target_column != STAR)
+    return [(edge.source, edge.source_column) for edge in guesses if sure and edge.source_column not in sure]
+
+
+def _likeliest_inputs(graph: Graph, is_label: bool, unlikely: set[tuple[str, str]], place: _Place) -> list[_Place]:
+    edges = [own for own in _edges(graph, place) if not own.ambiguous or (own.source, own.source_column) not in unlikely]
     rivals = group_by_key((edge.source_column, edge.source) for edge in edges if edge.ambiguous)
-    best = {column: next(filter(_OF_LABELS.search, nodes), nodes[0]) for column, nodes in rivals.items()}
-    return list(_sources([own for own in edges if not own.ambiguous or best[own.source_column] == own.source], place))
+    best = {column: _likeliest_holders(nodes, is_label, column) for column, nodes in rivals.items()}
+    return list(_sources([own for own in edges if not own.ambiguous or own.source in best[own.source_column]], place))
+
+
+def _likeliest_holders(tables: list[str], is_label: bool, column: str) -> list[str]:
+    """A joined table that is named for labels holds the label and no feature. Else the rest join the label's table."""
+    of_labels = list(filter(_OF_LABELS.search, tables))
+    if is_label:
+        return (of_labels or tables)[:1]
+    return [own for own in tables if column == STAR or own not in of_labels] or tables
 
 
 def _sources(edges: Iterable[ColumnEdge], place: _Place) -> Iterator[_Place]:
@@ -154,9 +171,9 @@ def _star_note(model: Node, place: _Place) -> str:
     return f"In {model.name}, * of {place.node} stands for its columns other than {', '.join(sorted(place.excluded))}."
 
 
-def _rivals_note(model: Node, label: str, others: Sequence[_Place]) -> list[str]:
-    tables = ", ".join(sorted({own.node for own in others}))
-    return [f"Which table holds the label {label} of {model.name} is a guess. It may also be {tables}."] * bool(others)
+def _rivals_note(model: Node, label: str | None, others: Sequence[_Place]) -> list[str]:
+    tables, what = ", ".join(sorted({own.node for own in others})), f"the label {label}" if label else "each feature"
+    return [f"Which table holds {what} of {model.name} is a guess. It may also be {tables}."] * bool(others)
 
 
 def _untrained(model: Node) -> Diagnostic:

@@ -115,3 +115,33 @@ def test_a_label_that_either_joined_file_may_hold_is_a_guess(tmp_path, other, ho
     assert [row.node for row in rows if row.use == "label"] == [f"file:{holder}.csv"]
     assert not rows.complete
     assert any(note.endswith(f"It may also be file:{rival}.csv.") for note in rows.notes)
+
+
+def test_a_joined_file_of_labels_is_taken_to_hold_no_feature(tmp_path):
+    code = """
+t = pd.read_csv("values.csv").merge(pd.read_csv("labels.csv"), on="id")
+for name in t.select_dtypes("object").columns:
+    t[name] = LabelEncoder().fit_transform(t[name])
+Ridge().fit(t[["depth"]], t.state)
+"""
+    (tmp_path / "main.py").write_text(START + code)
+    rows = lw.load(tmp_path).features()
+    assert {spelt(row.node, row.column) for row in rows} == {"values.csv.depth", "labels.csv.state"}
+    assert not rows.complete
+    assert any("each feature" in note and note.endswith("file:labels.csv.") for note in rows.notes)
+
+
+def test_that_a_stacked_file_has_a_column_which_the_code_made_up_is_a_guess(tmp_path):
+    code = """
+t = df.groupby("a").agg(total=("y", "sum")).reset_index()
+t = pd.concat([t, pd.read_csv("later.csv")])
+t["lag"] = t.total.shift()
+Ridge().fit(t[["a", "lag"]], t.total)
+"""
+    (tmp_path / "main.py").write_text(START + code)
+    lineage = lw.load(tmp_path)
+    rows = lineage.features()
+    assert {spelt(row.node, row.column) for row in rows} == {"a", "later.csv.a", "y"}
+    assert not rows.complete
+    guessed = {(edge.source_column, edge.ambiguous) for edge in lineage.column_edges() if "later" in edge.source}
+    assert guessed == {("a", False), ("total", True)}

@@ -171,6 +171,25 @@ def _side_by_side(sheets: list[Sheet], kind: JoinKind) -> Sheet:
     return result
 
 
+def _with_made_columns(sheets: list[Sheet]) -> list[Sheet]:
+    """That a part whose columns cannot be listed has one which the code made up for another part is only a guess."""
+    session = sheets[0].session
+    open_sheets = [sheet for sheet in sheets if sheet.rest]
+    made = dict[str, None]()
+    for sheet in sheets:
+        names = [name for name in sheet.columns if any(name not in own.columns for own in open_sheets)]
+        names = [name for name in names if STAR not in name and name not in session.traces.asked]
+        values = session.columns.values(sheet.select(names).frame().op) if names else {}
+        starts = {name: {column.lower() for _, column in value.inputs} for name, value in values.items()}
+        made |= {name: None for name, own in starts.items() if own and own.isdisjoint((STAR, name.lower()))}
+    return [
+        sheet.with_columns((name, sheet.earlier(name)) for name in made if name not in sheet.columns)
+        if sheet.rest and made
+        else sheet
+        for sheet in sheets
+    ]
+
+
 def concat(session: Session, call: Call) -> Value:
     given, labels = call.get(0, "objs", "dfs"), call.kwargs.get("keys")
     if isinstance(given, DataFrame):  # A reader's chunks.
@@ -194,6 +213,7 @@ def concat(session: Session, call: Call) -> Value:
     is_flat = bool(parts) and all(isinstance(part, Series) for part in parts)
     if is_flat and len({name for sheet in sheets for name in sheet.columns}) > 1:
         sheets = [sheet.only(UNNAMED, sheet.across()) for sheet in sheets]
+    sheets = sheets if is_inner else _with_made_columns(sheets)
     sheet = sheets[0].stacked(*sheets[1:])
     if is_inner:
         sheet = sheet.drop(name for name in sheet.columns if not all(own.may_have(name) for own in sheets))

@@ -21,7 +21,7 @@ from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, READS, Table, TableLibrary, Tabular
 from lineage_widget.libraries.core.terms import Kind, Term, either, function_of
 from lineage_widget.libraries.numpy import Array
-from lineage_widget.libraries.pandas import accessors, expressions, joins, labels, plotting, reshaping, storage
+from lineage_widget.libraries.pandas import accessors, expressions, geometry, joins, labels, plotting, reshaping, storage
 from lineage_widget.libraries.pandas.applying import Tuples, as_record
 from lineage_widget.libraries.pandas.groups import Grouper
 from lineage_widget.libraries.pandas.labels import Labels, with_labels
@@ -40,6 +40,7 @@ CONVERTING: dict[str, Kind] = {
     **dict.fromkeys(
         words("to_timedelta Timedelta DateOffset Period PeriodIndex TimedeltaIndex Index array date_range"), ""
     ),
+    **dict.fromkeys(words("points_from_xy from_wkt from_wkb from_xy"), ""),
     "to_numeric": "number",
 }
 #: They do what the method of their first argument does.
@@ -210,12 +211,13 @@ class Pandas(TableLibrary):
         sheet = make_frame(
             session, call if name == "DataFrame" else Call([data], {"columns": call.kwargs.get("columns")})
         )
+        sheet = geometry.with_geometry(sheet, call.kwargs.get("geometry"))
         return set_index(sheet, call.kwargs["index"]) if name == "from_records" and call.kwargs.get("index") else sheet
 
     def _special(self, name: str, call: Call) -> Value:
         session = self.session
         match name:
-            case "Series":
+            case "Series" | "GeoSeries":
                 return make_series(session, call)
             case "concat":
                 given = call.first

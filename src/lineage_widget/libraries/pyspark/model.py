@@ -59,7 +59,7 @@ class PySpark(LibraryModel):
     def call(self, path: str, name: str, call: Call) -> Value:
         session, first, module = self.session, call.get(0), path.rpartition(".")[0]
         is_starred = module == "*" and is_function(name)
-        if path == "spark.createDataFrame":
+        if path in ("spark.createDataFrame", "spark.sql"):
             return Spark(session).method(name, call)
         if module == _FUNCTIONS or (is_starred and DataFrame not in map(type, leaves(call.values()))):
             if name in ("udf", "pandas_udf", "arrow_udf"):

@@ -17,6 +17,7 @@ from lineage_widget.languages.python.values import Value
 from lineage_widget.libraries.core.session import LibraryObject, Session
 from lineage_widget.libraries.core.stars import star_for, star_without
 from lineage_widget.libraries.core.terms import EACH, Kind, Rows, Term, compose, either, listed
+from lineage_widget.model.partial_text import PartialText, is_partial
 from lineage_widget.model.records import STAR
 from lineage_widget.plan.expressions import Condition, Expr, Item, Ref
 from lineage_widget.plan.frame import Frame
@@ -142,6 +143,8 @@ class Sheet(LibraryObject):
             return Term.column(name, self.rest.op)
         # Drivers change the letter case of a stored table's columns.
         alike = (term for own, term in self.columns.items() if own.lower() == name.lower())
+        if made := [term for own, term in self.columns.items() if is_partial(own) and _may_spell(own, name)]:
+            return either(made)
         why = f"The frame is asked for the column {name!r}, which it is not known to have"
         return next(alike, None) or gap_term(self.session, why, name).called(name)
 
@@ -405,6 +408,12 @@ def _with_traits(sheet: Sheet, sources: Sequence[Sheet]) -> Sheet:
         labels={name: label for own in sources for name, label in own.labels.items()},
         affixes=tuple(dict.fromkeys(affix for own in sources for affix in own.affixes)),
     )
+
+
+def _may_spell(partial_name: str, name: str) -> bool:
+    """Whether a name with unknown parts, such as a value that the code has collected, can turn out as this one."""
+    known = PartialText(partial_name).known
+    return name.startswith(known[0]) and name.endswith(known[-1]) and all(piece in name for piece in known)
 
 
 def _for_all(term: Term) -> Term:

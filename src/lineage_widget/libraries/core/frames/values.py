@@ -63,6 +63,9 @@ class Cell(LibraryObject):
         return self.then(compose([*bracketed(self.term), f".{name}"]))
 
     def method(self, name: str, call: Call) -> Value:
+        for read in self.session.traces.reads[-1:]:  # A function of rows may look into what other rows have built.
+            sources = self.term.sources
+            read += [] if any(own.sources & sources for own in read) else [self.term]
         return self.then(method_of(self.term, name, arguments_of(self.session, call)))
 
     def item(self, key: Value) -> Value:
