@@ -42,8 +42,8 @@ _SETTER = re.compile(r"([gs]et)([A-Z]\w*)")
 _CAMEL = re.compile(r"_([a-z])")
 #: By module, the names that `import *` gives.
 _EXPORTS = {
-    "feature": r"(?:\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|Formula|Vec|ToString"
-    r"|LSH)|SQLTransformer|NGram|DCT|PolynomialExpansion|ElementwiseProduct|Interaction|FeatureHasher"
+    "feature": r"(?:\w*(?:Assembler|Indexer|Encoder|Scaler|izer|Selector|Remover|Imputer|TF|IDF|PCA|Formula|Vec"
+    r"|ToString|LSH)|SQLTransformer|NGram|DCT|PolynomialExpansion|ElementwiseProduct|Interaction|FeatureHasher"
     r"|Vector(?:Slicer|SizeHint))(?:Model)?",
     "classification": r"\w*(?:Classifier|LogisticRegression|NaiveBayes|SVC|OneVsRest)(?:Model)?",
     "regression": r"\w*(?:Regressor|(?:Linear|Isotonic|Survival)Regression)(?:Model)?",

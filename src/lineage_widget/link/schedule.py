@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 from msgspec import msgpack
@@ -27,6 +28,8 @@ from lineage_widget.runtime.workers import WorkQueue
 MOST_ROUNDS = 8
 #: Workers pay for their start where this many writes are left, and some of them can be bound side by side.
 MANY_WRITES, _MANY_READY = 1000, 100
+#: So do plans of this many bytes that can be bound side by side, as those of wide frames.
+LARGE_PLANS = 5_000_000
 _STORED = msgpack.Decoder(tuple[Seen, Result])
 
 
@@ -94,14 +97,15 @@ class _Schedule:
     def __init__(self, tasks: Tasks, columns: TableColumns, stored: _StoredResults) -> None:
         self._tasks, self._columns, self._stored = tasks, columns, stored
         self._shape = shape_cache()
-        self._jobs: dict[Task, Job] = {}
+        self._jobs: dict[int, Job] = {}
+        self._offered: set[int] = set()
         #: For each Unit with several writes: the binder that they share, and what it has seen at each scan.
         self._binders: dict[int, tuple[UnitBinder, dict[int, bytes]]] = {}
 
     def run(self, progress: bool | None) -> None:
         """Give each task its result."""
         tasks, inputs, done = self._tasks.all, self._tasks.inputs, 0
-        queue = WorkQueue(unit_binder.__name__, "", self._jobs.__getitem__, list[Result])
+        queue = WorkQueue(unit_binder.__name__, "", self._jobs.__getitem__, list[list[Result]])
         with queue, Progress("Tracing columns", len(tasks), progress) as bar:
             for wave in waves(tasks, inputs):
                 for _ in self._bind_wave(wave, queue, len(tasks) - done >= MANY_WRITES):
@@ -113,27 +117,41 @@ class _Schedule:
                 if not self._bind_again(order):
                     break
 
-    def _bind_wave(self, wave: list[Task], queue: WorkQueue[Task], are_many_left: bool) -> Iterator[Task]:
+    def _bind_wave(self, wave: list[Task], queue: WorkQueue[int], are_many_left: bool) -> Iterator[Task]:
         """Bind writes that do not depend on each other, and give each as it is done. Workers help with many."""
+        waiting: dict[int, list[Task]] = {}
         for task in wave:
-            unit = self._tasks.units[task.unit]
             self._note_inputs(task)
-            if (result := self._stored.get(task)) or len(unit.writes) > 1:
+            # A Unit goes to a worker only once, since each time its plan is decoded and bound from the start.
+            if (result := self._stored.get(task)) or task.unit in self._offered:
                 self._set_result(task, result or self._bind(task))
                 yield task
             else:
-                tables = {at: self._columns.scanned(task.unit, at).table for at in task.scans}
-                self._jobs[task] = Job(unit.outline.encode(), task.write, unit.source.file, task.ends, tables)
-                queue.add([task])
-        if are_many_left and len(queue.pending) >= _MANY_READY:
+                waiting.setdefault(task.unit, []).append(task)
+        self._offered.update(waiting)
+        self._jobs.update((unit, self._job(unit, tasks)) for unit, tasks in waiting.items())
+        sizes = {unit: len(job.plan) for unit, job in self._jobs.items()}
+        are_large = len(sizes) > 1 and sum(sizes.values()) >= LARGE_PLANS
+        # Workers take from the back, and the largest must not be left for the end.
+        queue.add(sorted(sizes, key=sizes.__getitem__, reverse=True) if are_large else sizes)
+        if are_large or (are_many_left and len(sizes) >= _MANY_READY):
             queue.start()
         while queue:
-            task, result = queue.take()
-            del self._jobs[task]
-            if result:
-                self._stored.put(task, result)
-            self._set_result(task, result or self._bind(task))
-            yield task
+            unit, results = queue.take()
+            del self._jobs[unit]
+            for task, result in zip_longest(waiting[unit], results or ()):
+                if result:
+                    self._stored.put(task, result)
+                else:
+                    self._note_inputs(task)
+                self._set_result(task, result or self._bind(task))
+                yield task
+
+    def _job(self, index: int, tasks: Sequence[Task]) -> Job:
+        unit = self._tasks.units[index]
+        tables = {at: self._columns.scanned(index, at).table for task in tasks for at, _ in self._note_inputs(task)}
+        ends = {task.position: task.ends for task in tasks}
+        return Job(unit.outline.encode(), unit.writes, unit.source.file, ends, tables)
 
     def _bind_again(self, tasks: Sequence[Task]) -> bool:
         """Bind the writes whose inputs have other columns than they last saw. Says whether there were any."""

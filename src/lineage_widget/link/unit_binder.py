@@ -84,12 +84,14 @@ class Table(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Job(Struct, array_like=True):
-    """The only write of a Unit, for a worker to bind."""
+    """Writes of one Unit that do not depend on each other, for a worker to bind."""
 
     plan: bytes
-    write: Write
+    #: All of the Unit's.
+    writes: Sequence[Write]
     file: str
-    ends: Ends
+    #: Of those to bind, by position.
+    ends: dict[int, Ends]
     #: By the position of its Scan.
     tables: dict[int, Table]
 
@@ -102,13 +104,14 @@ def shape_cache() -> Callable[[Table], Shape]:
 
 
 @contextmanager
-def service(_: str) -> Iterator[Callable[[bytes], list[Result]]]:
+def service(_: str) -> Iterator[Callable[[bytes], list[list[Result]]]]:
     """The function with which a worker process binds a batch of Jobs."""
     shape_of, jobs, plans = shape_cache(), msgpack.Decoder(list[Job]), msgpack.Decoder(Plan)
 
-    def answer(job: Job) -> Result:
+    def answer(job: Job) -> list[Result]:
         scanned = {at: shape_of(table) for at, table in job.tables.items()}
-        return UnitBinder(plans.decode(job.plan), [job.write], job.file, scanned.get).bind(0, job.ends)
+        binder = UnitBinder(plans.decode(job.plan), job.writes, job.file, scanned.get)
+        return [binder.bind(position, ends) for position, ends in job.ends.items()]
 
     yield lambda data: [answer(job) for job in jobs.decode(data)]
 

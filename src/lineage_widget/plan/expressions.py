@@ -25,7 +25,7 @@ class Key(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     position: int = 0
 
 
-class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+class Ref(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False, cache_hash=True):
     """One use of a column: `("o", "amount")`, `("address", "city")`, `("o", "*")`."""
 
     parts: tuple[str, ...]

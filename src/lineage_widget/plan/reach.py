@@ -122,8 +122,9 @@ class Reach:
             if (index := stack.pop()) not in seen:
                 seen.add(index)
                 if index not in self._inputs:
-                    self._inputs[index] = _inputs(self._plan[index])
-                    self._has_shapes |= bool(self._inputs[index][1])
+                    rows, names = _inputs(self._plan[index])
+                    self._inputs[index] = list(set(rows)), names  # Each column of a frame names the same few.
+                    self._has_shapes |= bool(names)
                 rows, names = self._inputs[index]
                 stack += rows + names if shapes else rows
         self._latest = (roots, shapes and self._has_shapes), sorted(seen)

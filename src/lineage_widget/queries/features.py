@@ -127,7 +127,9 @@ def _only_namesakes(edges: Sequence[ColumnEdge]) -> list[tuple[str, str]]:
 
 
 def _likeliest_inputs(graph: Graph, is_label: bool, unlikely: set[tuple[str, str]], place: _Place) -> list[_Place]:
-    edges = [own for own in _edges(graph, place) if not own.ambiguous or (own.source, own.source_column) not in unlikely]
+    edges = [
+        own for own in _edges(graph, place) if not own.ambiguous or (own.source, own.source_column) not in unlikely
+    ]
     rivals = group_by_key((edge.source_column, edge.source) for edge in edges if edge.ambiguous)
     best = {column: _likeliest_holders(nodes, is_label, column) for column, nodes in rivals.items()}
     return list(_sources([own for own in edges if not own.ambiguous or own.source in best[own.source_column]], place))

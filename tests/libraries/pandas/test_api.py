@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lineage_widget.libraries import numpy as our_numpy
-from lineage_widget.libraries.pandas import computing, groups, model, rows, storage
+from lineage_widget.libraries.pandas import computing, geometry, groups, model, rows, storage
 from lineage_widget.libraries.pandas.objects import HANDLERS, DataFrame, Series
 
 FRAME = pd.DataFrame({"a": [3.0, 1.0, None, 8.0], "b": [2.0, 9.0, 4.0, 1.0]})
@@ -26,7 +26,8 @@ def public(thing):
 
 
 def test_each_name_that_is_modelled_is_one_of_pandas_or_numpy():
-    ours = {name.strip(".=") for kind, name in HANDLERS if kind in (DataFrame, Series)}
+    plain = (key for key, handler in HANDLERS.items() if handler.__module__ != geometry.__name__)
+    ours = {name.strip(".=") for kind, name in plain if kind in (DataFrame, Series)}
     assert ours - {*dir(pd.DataFrame), *dir(pd.Series)} <= ELSEWHERE
     assert (groups.AGGREGATING | groups.PICKING) - {*dir(FRAME.groupby("b").a)} <= {
         "mad",
@@ -34,7 +35,7 @@ def test_each_name_that_is_modelled_is_one_of_pandas_or_numpy():
         "product",
         "kurt",
     }
-    assert {*model.CONVERTING, *model.AS_METHODS} - {*dir(pd)} <= {"value_counts"}
+    assert {*model.CONVERTING, *model.AS_METHODS} - {*dir(pd)} <= {"value_counts", *geometry.MAKERS}
     assert {*dir(np)} >= our_numpy.ELEMENTWISE | our_numpy.UNCHANGING
 
 

@@ -6,6 +6,8 @@ from lineage_widget.libraries.core.frames.values import arguments_of, term_of
 from lineage_widget.libraries.core.terms import compose, method_of
 from lineage_widget.libraries.pandas.objects import DataFrame, Labelled, Series, handles
 
+#: Each shape that they give comes from the values in its row.
+MAKERS = ("points_from_xy", "from_xy", "from_wkt", "from_wkb")
 _GEOMETRY = "geometry"
 
 

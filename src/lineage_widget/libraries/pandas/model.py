@@ -21,7 +21,16 @@ from lineage_widget.libraries.core.session import Session
 from lineage_widget.libraries.core.tables import PATH_KEYWORDS, READS, Table, TableLibrary, Tabular
 from lineage_widget.libraries.core.terms import Kind, Term, either, function_of
 from lineage_widget.libraries.numpy import Array
-from lineage_widget.libraries.pandas import accessors, expressions, geometry, joins, labels, plotting, reshaping, storage
+from lineage_widget.libraries.pandas import (
+    accessors,
+    expressions,
+    geometry,
+    joins,
+    labels,
+    plotting,
+    reshaping,
+    storage,
+)
 from lineage_widget.libraries.pandas.applying import Tuples, as_record
 from lineage_widget.libraries.pandas.groups import Grouper
 from lineage_widget.libraries.pandas.labels import Labels, with_labels
@@ -40,7 +49,7 @@ CONVERTING: dict[str, Kind] = {
     **dict.fromkeys(
         words("to_timedelta Timedelta DateOffset Period PeriodIndex TimedeltaIndex Index array date_range"), ""
     ),
-    **dict.fromkeys(words("points_from_xy from_wkt from_wkb from_xy"), ""),
+    **dict.fromkeys(geometry.MAKERS, ""),
     "to_numeric": "number",
 }
 #: They do what the method of their first argument does.
