@@ -47,8 +47,8 @@ def test_modules_that_only_define_things_are_not_run(load, runs):
 
 
 def test_imports_that_nest_too_deeply_are_reported(load):
-    files = {f"m{n}.py": f"from m{n + 1} import copy\n" for n in range(14)}
-    files["m14.py"] = "def copy():\n    spark.table('s').write.saveAsTable('t')\n"
+    files = {f"m{n}.py": f"from m{n + 1} import copy\n" for n in range(62)}
+    files["m62.py"] = "def copy():\n    spark.table('s').write.saveAsTable('t')\n"
     lineage = load(files | {"main.py": "from m0 import copy\ncopy()\n"})
     assert [(w.code, w.file) for w in lineage.warnings()] == [("step-limit", "main.py")]
 

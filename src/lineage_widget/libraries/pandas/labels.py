@@ -330,4 +330,7 @@ def set_labels(sheet: Sheet, value: Value) -> Sheet:
     if unlisted or (sheet.rest and not is_known(labels)):
         why = "Columns that cannot be listed get new names, which are taken to be their old ones"
         return sheet.doubted(names, why, "rename")
+    is_as_read = sheet.rest and sheet.rest is sheet.headerless and not (sheet.columns or sheet.dropped)
+    if is_as_read and len(set(known_texts(labels))) == len(labels):
+        return sheet.select(map(str, labels))
     return with_labels(sheet.bare(), zip(labels, sheet.by_position(len(labels)), strict=True))

@@ -108,6 +108,8 @@ def read(session: Session, function: str, op: int, call: Call) -> Value:
             sheet, used = take_positions(sheet, used), None
         # A file without a header has no names but these.
         sheet = sheet.select(map(str, names)) if is_headless else labels.set_labels(sheet, names)
+    elif is_file and given.get("header", 0) is None and used is None and given.get("index_col") in (None, False):
+        sheet = sheet.but(headerless=sheet.rest)
     if used is not None:
         sheet = _used_columns(sheet, used)
     types = given.get("dtype")

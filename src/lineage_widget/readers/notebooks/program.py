@@ -33,7 +33,7 @@ from lineage_widget.readers.notebooks.project import NotebookProject
 from lineage_widget.readers.notebooks.syntax import MAGIC, WRAPPERS, parse_cell, run_target
 from lineage_widget.readers.notebooks.uncalled import Uncalled
 
-MOST_NESTED_FILES = 12
+MOST_NESTED_FILES = 60
 _STACK_FRAMES = 6000
 
 

@@ -70,6 +70,8 @@ class Sheet(LibraryObject):
     is_sliced: bool = False
     #: Whether it may have only some of `rest`, picked by their types.
     is_sifted: bool = False
+    #: The rows of a file without a header. While they are `rest`, the names that code gives are the file's own.
+    headerless: Frame | None = None
 
     @staticmethod
     def of(session: Session, op: int | None, names: Mapping[str, Kind] | None = None) -> "Sheet":
