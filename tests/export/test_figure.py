@@ -283,3 +283,13 @@ def test_the_notebooks_picture_and_a_pages_figure_are_the_saved_one():
     assert lineage.show("sales.total", depth=1, mode="static")._repr_mimebundle_()["image/svg+xml"] == svg
     page = lineage.to_html("sales.total", depth=1)
     assert json.loads(re.search(r'id="lineage-data">(.*?)</script>', page, re.S)[1])["figure"] == svg
+
+
+def test_a_path_that_comes_back_through_the_focus_table_draws_the_focus_once():
+    lineage = lw.from_sql(
+        "CREATE TABLE t (gross INT, rate INT); INSERT INTO t (gross) SELECT cents / 100 FROM s;"
+        "CREATE TABLE sums AS SELECT sum(gross) AS total FROM t; INSERT INTO t (rate) SELECT total / 7 FROM sums;"
+        "CREATE TABLE other AS SELECT gross FROM t"
+    )
+    svg = lineage.to_svg("t.rate")
+    assert svg.count("total / 7") == 1 and "continues downstream" not in svg

@@ -72,10 +72,10 @@ class Path:
         told = set[str]()
         for way, route, story in self._told(size.cards):
             for stop in story.stops:
-                if (stop.nodes, stop.columns) not in drawn:
-                    drawn[stop.nodes, stop.columns] = self._card(stop, route, way, size)
+                if self._key(stop) not in drawn:
+                    drawn[self._key(stop)] = self._card(stop, route, way, size)
                 told.update(stop.nodes)
-            cards = [drawn[stop.nodes, stop.columns] for stop in story.stops]
+            cards = [drawn[self._key(stop)] for stop in story.stops]
             for leg in story.legs:
                 told.update(leg.copies)
                 weight = max(len(story.stops[at].nodes) for at in (leg.source, leg.target))
@@ -97,6 +97,11 @@ class Path:
         else:
             _add_links(content, legs)
         return content
+
+    def _key(self, stop: Stop) -> object:
+        """The focus has one card, though either side may pass other columns of its table."""
+        is_focus = stop.nodes == (self.focus.node,) and self.focus.column in (None, *stop.columns)
+        return self.focus if is_focus else (stop.nodes, stop.columns)
 
     def _title(self) -> str:
         sides = [way for way, route in self.routes[: self.sides] if len(route) > 1]
@@ -125,7 +130,7 @@ class Path:
             lines.append(Line(f"such as {full_name(node)}", PLAIN, True))
         if self.export.options.view == "graph":
             lines += self._how(stop, way, size._replace(items=size.items + 1) if is_focus else size)
-        places = _places(route, stop.nodes)
+        places = [self.focus] if self._key(stop) == self.focus else _places(route, stop.nodes)
         sides = (column_cut(self.graph, own, column) if column else node_cut(self.graph, own) for own, column in places)
         ways = ways_of(self.export.options.direction) if is_focus else [way]
         is_piece = len(self.routes) > self.sides
