@@ -53,7 +53,7 @@ export function offlineBackend(data: PageData): OfflineBackend {
       return () => listeners.delete(listener);
     },
     replace,
-    isReport: !in_notebook,
+    isReport: !in_notebook || note !== undefined,
     isExcerpt: () => !brought && note !== undefined,
     savedFigure: () => (figure && !brought ? { svg: figure, view: data.view } : undefined),
     async load(files) {

@@ -27,7 +27,7 @@ document.forms[0].onsubmit = (event) => {
   event.preventDefault();
   const token = event.target[0].value.trim();
   if (/[^!-~]/.test(token)) return say(WRONG);
-  fetch("./", { method: "POST", headers: { Authorization: `Bearer ${token}` } }).then(
+  fetch("./", { method: "POST", headers: { Authorization: "Bearer " + token } }).then(
     (answer) => (answer.ok ? location.reload() : say(WRONG)),
     () => say("The server does not answer."),
   );
