@@ -117,3 +117,25 @@ spark.table('s').write.saveAsTable('t')"""
         assert "step-limit" not in {warning.code for warning in lineage.warnings()}
         costs.append(steps["job.ipynb"])
     assert costs[0] < costs[1] < 3 * costs[0]
+
+
+@pytest.mark.parametrize(("source", "is_complete"), [("prefix", True), ("name", False)])
+def test_a_library_does_not_pay_for_a_long_loop_before_it(load, steps, monkeypatch, source, is_complete):
+    monkeypatch.setattr("lineage_widget.readers.notebooks.program.MOST_STEPS_OF_CALLERS_LOOP", 200)
+    library, costs = jupyter(f"spark.table(f'a.{{{source}}}').write.saveAsTable('b.t')"), []
+    for count in (20, 40):
+        steps.clear()
+        loop = f"prefix = 'p'\nfor i in range({count}):\n    name = f't{{i}}'\n    " + COPY
+        lineage = load({"job.ipynb": jupyter(loop, "%run ./lib"), "lib.ipynb": library})
+        assert {(f"raw.t{i}", f"out.t{i}") for i in range(count)} <= table_edges(lineage)
+        assert lineage.upstream("b.t").complete == is_complete == (("a.p", "b.t") in table_edges(lineage))
+        costs.append(steps["lib.ipynb"])
+    assert costs[0] == pytest.approx(costs[1], rel=0.1)
+
+
+def test_a_cut_loop_that_fills_a_list_through_a_function_is_a_gap(load, monkeypatch):
+    monkeypatch.setattr("lineage_widget.readers.notebooks.program.MOST_STEPS_OF_CALLERS_LOOP", 100)
+    loop = "names = []\ndef note(name): names.append(name)\nfor i in range(40): note(f't{i}')"
+    lineage = load({"job.ipynb": jupyter(loop, "%run ./lib"), "lib.ipynb": jupyter("for name in names: " + COPY)})
+    assert 0 < len(table_edges(lineage)) < 40
+    assert "step-limit" in {gap.code for gap in lineage.downstream("raw.t0").gaps}

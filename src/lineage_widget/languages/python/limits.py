@@ -45,17 +45,18 @@ class Limits:
 
     def spend_on(self, *values: Value) -> None:
         """Charge for an operation that goes through these values, such as a comparison."""
-        self.statement.spend(0, _size_of(values))
+        self.statement.spend(0, size_of(values))
 
     def spend_on_arguments(self, values: list[Value]) -> None:
         """Only the run pays while it can: one loop over a large configuration may hand all of it to each call."""
-        (self.statement if self.run.is_spent else self.run).spend(0, _size_of(values))
+        (self.statement if self.run.is_spent else self.run).spend(0, size_of(values))
 
     @contextmanager
-    def new_statement(self) -> Iterator[None]:
+    def new_statement(self, most: int | None = None) -> Iterator[None]:
         """Once the run has spent all, there is still enough for a plain statement."""
         outer = self.statement, self.calls
-        self.statement, self.calls = Budget(min(MOST_STEPS, max(self.run.left, MOST_STEPS // 100)), self.run), []
+        steps = min(most or MOST_STEPS, max(self.run.left, MOST_STEPS // 100))
+        self.statement, self.calls = Budget(steps, self.run), []
         try:
             yield
         finally:
@@ -84,7 +85,7 @@ class Limits:
         return self.calls[-1]
 
 
-def _size_of(values: Iterable[Value]) -> int:
+def size_of(values: Iterable[Value]) -> int:
     pending, seen, size = list(values), set(), 0
     for value in pending:
         if isinstance(value, str):

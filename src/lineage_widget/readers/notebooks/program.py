@@ -30,10 +30,12 @@ from lineage_widget.plan.unit import UnitBuilder
 from lineage_widget.readers.notebooks.code import Cell, Code
 from lineage_widget.readers.notebooks.formats import cells_of
 from lineage_widget.readers.notebooks.project import NotebookProject
-from lineage_widget.readers.notebooks.syntax import MAGIC, WRAPPERS, parse_cell, run_target
+from lineage_widget.readers.notebooks.syntax import MAGIC, WRAPPERS, is_closed_loop, parse_cell, run_target
 from lineage_widget.readers.notebooks.uncalled import Uncalled
 
 MOST_NESTED_FILES = 60
+#: For a loop of a caller, before it pulls in the notebook that is read. The caller's own reading has all of it.
+MOST_STEPS_OF_CALLERS_LOOP = 10_000
 _STACK_FRAMES = 6000
 
 
@@ -51,6 +53,8 @@ class Program:
         #: What the unknown parts of names come from.
         self.sources = session.texts.sources
         self._is_cut_short = False
+        #: Whether a caller's loop was cut short while it filled a container or made views.
+        self._is_skimmed = False
         #: Whether a statement took too many steps. Mere guesses at entry points are then not worth more of them.
         self._has_run_out = False
         self._needed: int | None = None
@@ -97,6 +101,10 @@ class Program:
                 catalog.context.unread.pop(view, None)
                 if view in catalog.views:
                     self._steps.written_elsewhere.append(catalog.views[view].op)
+            if self._is_skimmed:
+                self.builder.warn(
+                    "step-limit", "A caller's loop that prepares for it is too long to follow to its end."
+                )
             if self._is_cut_short:
                 message = "Notebooks run one another too deeply or too often, so some %run is not followed."
                 self._steps.warn("step-limit", message)
@@ -202,12 +210,28 @@ class Program:
             self._skip("invalid-python", message, cell.text, f"a {skipped} that is not valid Python")
             return
         for statement in tree.body:
-            self._run_statement(partial(self._session.python.execute, statement), cell.text, statement)
+            work = partial(self._session.python.execute, statement)
+            is_prelude = self._needed and len(self._running) == 1 and not (self._steps.is_own or self._has_own_data)
+            if is_prelude and is_closed_loop(statement):
+                self._skim(work, cell.text, statement)
+            else:
+                self._run_statement(work, cell.text, statement)
 
-    def _run_statement(self, work: Callable[[], object], cell: str = "", node: ast.stmt | None = None) -> bool:
+    def _skim(self, work: Callable[[], object], cell: str, loop: ast.stmt) -> None:
+        """If the loop is cut short, its variables are gaps where they are used. Anything else it was filling is one."""
+        held = [own.attributes if isinstance(own, Instance) else own for own in self._main.variables.values()]
+        has_run_out, before = self._has_run_out, (limits.size_of(held), set(self._catalog.views))
+        has_ended = self._run_statement(work, cell, loop, MOST_STEPS_OF_CALLERS_LOOP)
+        if not has_ended and before != (limits.size_of(held), set(self._catalog.views)):
+            self._is_skimmed = True
+        self._has_run_out = has_run_out
+
+    def _run_statement(
+        self, work: Callable[[], object], cell: str = "", node: ast.stmt | None = None, most: int | None = None
+    ) -> bool:
         """Whatever goes wrong costs one statement. False if it ran out of steps."""
         try:
-            with self._state.limits.new_statement(), self._state.branches.assuming({}):
+            with self._state.limits.new_statement(most), self._state.branches.assuming({}):
                 work()
         except (BudgetExceeded, RecursionError):
             message = "This statement takes too many steps to follow to its end, so some of its lineage may be missing."

@@ -17,6 +17,7 @@ from lineage_widget.libraries import registry
 MAGIC = "__magic__"
 #: The magics that run their line or cell as Python.
 WRAPPERS = frozenset({"time", "timeit", "capture", "prun", "local", "memit"})
+_FILLERS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "pop", "remove"})
 _MAGIC_LINE = re.compile(
     r"^([ \t]*)((?:\w+[ \t]*=[ \t]*)?)(?:%{1,2}([a-zA-Z]\w*)|!(?!=)|(?=pip3? install))(.*(?:\\\n.*)*)$", re.M
 )
@@ -64,6 +65,17 @@ def run_target(line: str) -> tuple[str, dict[str, Any]]:
         pairs = (word.partition("=") for word in shlex.split(dollar + rest))
         arguments |= {key.lstrip("$"): value for key, _, value in pairs}
     return re.sub(r"^(?:-\S+\s+)+", "", line.partition(" #")[0].strip()).strip("'\""), arguments
+
+
+def is_closed_loop(statement: ast.stmt) -> bool:
+    """Whether it is a loop that runs no magic and shows no sign of filling a container or an object."""
+    return isinstance(statement, ast.For) and not any(
+        (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load))
+        or isinstance(node, ast.AugAssign)
+        or (isinstance(node, ast.Attribute) and node.attr in _FILLERS)
+        or (isinstance(node, ast.Name) and node.id in (MAGIC, "get_ipython"))
+        for node in ast.walk(statement)
+    )
 
 
 def is_entry_point(args: ast.arguments) -> bool:
