@@ -20,6 +20,7 @@ from lineage_widget.queries.lookup import Target, only_match, place_key
 from lineage_widget.queries.trace import value_edges
 
 _OF_LABELS = re.compile(r"(?:label|target|outcome|(?<![a-z])y(?![a-z]))[^/]*$", re.IGNORECASE)
+_OF_TESTS = re.compile(r"^file:.*(?<![a-z])test[^/]*$", re.IGNORECASE)
 _NO_MODEL = (
     "No model was found that learns from a table or file. A fit on made-up numbers makes none, and gaps() lists the "
     "calls that were not understood."
@@ -54,7 +55,7 @@ class _Place(NamedTuple):
 
 def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
     models = [node for node in graph.nodes.values() if node.kind == "ml-model"]
-    rows, notes, passed, untrained = list[Feature](), list[str](), list[Target](), list[Diagnostic]()
+    rows, notes, passed, more_gaps = list[Feature](), list[str](), list[Target](), list[Diagnostic]()
     # Features and models mostly share their columns.
     inputs = cache(lambda place: list(dict.fromkeys(_sources(_edges(graph, place), place))))
     is_start = cache(lambda place: _is_start(graph, place, inputs(place)))
@@ -67,6 +68,8 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
         starts = {name: list(filter(is_start, walk)) for name, walk in walks.items()}
         of_label = [place for name in labels for place in starts[name]]
         unlikely = {own for name in names for own in _only_namesakes(graph.column_edges_into(node.id, name))}
+        unlabelled = _files_to_predict(graph, of_label)
+        more_gaps += (_unlabelled(node, own) for own in unlabelled)
         for name in sorted(names, key=lambda own: own in labels):
             is_sure = name not in labels and not has_gap(graph, Target(node.id, name), "upstream")
             leaks = name not in labels and _leaks(name, starts[name], of_label, is_sure)
@@ -77,7 +80,9 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
                 places = list(filter(is_start, _walk(graph, _Place(node.id, name), likeliest)))
                 others = [own for own in starts[name] if own not in places]
                 notes += _rivals_note(node, labels.get(name), others)
-            found: Sequence[tuple[str | None, str | None]] = sorted({(own.node, own.column) for own in places})
+            found: Sequence[tuple[str | None, str | None]] = sorted(
+                {own[:2] for own in places if own not in unlabelled}
+            )
             is_hidden = not found and not is_sure
             rows += (
                 Feature(node.id, labels.get(name, name), use, *own, leaks)
@@ -89,9 +94,9 @@ def features(graph: Graph, model: str | None = None) -> Traced[Feature]:
                 f"The features of {node.name} come from no table or file, but from constants or made-up numbers."
             )
         passed += [Target(node.id, PREDICTION), *(Target(*own[:2]) for walk in walks.values() for own in walk)]
-        untrained += [] if graph.steps_writing(node.id) else [_untrained(node)]
+        more_gaps += [] if graph.steps_writing(node.id) else [_untrained(node)]
     notes += [] if models else [_NO_MODEL]
-    return Traced(Feature, rows, dict.fromkeys(notes), graph, [*gaps_at(graph, passed, "upstream"), *untrained])
+    return Traced(Feature, rows, dict.fromkeys(notes), graph, [*gaps_at(graph, passed, "upstream"), *more_gaps])
 
 
 def _leaks(feature: str, starts: Sequence[_Place], of_label: Sequence[_Place], is_sure: bool) -> bool:
@@ -117,6 +122,13 @@ def _edges(graph: Graph, place: _Place) -> list[ColumnEdge]:
         return graph.column_edges_into(place.node, STAR)
     edges = value_edges(graph, place.node, place.column, "upstream")
     return [edge for edge in edges if edge.target_column.lower() not in place.excluded]
+
+
+def _files_to_predict(graph: Graph, of_label: Sequence[_Place]) -> list[_Place]:
+    """A test file is often stacked under the training rows to be prepared alike, and then mostly lacks the label."""
+    tests = [own for own in dict.fromkeys(of_label) if _OF_TESTS.search(own.node)]
+    elsewhere = {own.column for own in of_label if own not in tests} - {STAR}
+    return [own for own in tests if own.column in elsewhere and not graph.nodes[own.node].complete]
 
 
 def _only_namesakes(edges: Sequence[ColumnEdge]) -> list[tuple[str, str]]:
@@ -176,6 +188,12 @@ def _star_note(model: Node, place: _Place) -> str:
 def _rivals_note(model: Node, label: str | None, others: Sequence[_Place]) -> list[str]:
     tables, what = ", ".join(sorted({own.node for own in others})), f"the label {label}" if label else "each feature"
     return [f"Which table holds {what} of {model.name} is a guess. It may also be {tables}."] * bool(others)
+
+
+def _unlabelled(model: Node, place: _Place) -> Diagnostic:
+    message = f"Nothing shows whether {place.node} has the label {place.column} of {model.name}. It is taken not to."
+    remedy = "Put the file, or just its header, beside the code."
+    return Diagnostic("ambiguous-column", message, subject=place.column, remedy=remedy, extent=whole_nodes([model.id]))
 
 
 def _untrained(model: Node) -> Diagnostic:

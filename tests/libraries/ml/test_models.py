@@ -145,3 +145,17 @@ Ridge().fit(t[["a", "lag"]], t.total)
     assert not rows.complete
     guessed = {(edge.source_column, edge.ambiguous) for edge in lineage.column_edges() if "later" in edge.source}
     assert guessed == {("a", False), ("total", True)}
+
+
+@pytest.mark.parametrize(
+    ("other", "header", "has_label"), [("test", "", False), ("test", "a,y\n", True), ("latest", "", True)]
+)
+def test_a_stacked_test_file_is_taken_to_lack_the_label(tmp_path, other, header, has_label):
+    code = f"t = pd.concat([pd.read_csv('train.csv'), pd.read_csv('{other}.csv')])[:90]\nRidge().fit(t[['a']], t.y)"
+    (tmp_path / "main.py").write_text(START + code)
+    if header:
+        (tmp_path / "test.csv").write_text(header)
+    rows = lw.load(tmp_path).features()
+    labels = {spelt(row.node, row.column) for row in rows if row.use == "label"}
+    assert labels == {"train.csv.y", *[f"{other}.csv.y"] * has_label}
+    assert rows.complete == has_label
