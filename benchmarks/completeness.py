@@ -1,9 +1,9 @@
 """Score `origins` and `.complete` on final columns of public repositories.
 
-    python -m benchmarks.completeness FOLDER
+    python -m benchmarks.completeness FOLDER [LABELS]
 
-FOLDER holds a checkout of each `source` of `labels/final_columns.jsonl`, at its `commit` and under its `folder`. The
-labels are model-labelled. A table or file is matched by the last part of its name.
+FOLDER holds a checkout of each `source` of the labels, at its `commit` and under its `folder`. The labels are
+model-labelled, and by default those of `labels/final_columns.jsonl`. A table or file is matched by the last part of its name.
 """
 
 import json
@@ -47,9 +47,9 @@ def judge(lineage: lw.Lineage, label: dict[str, Any]) -> tuple[bool, bool]:
     return False, False
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, file: Path = LABELS / "final_columns.jsonl") -> None:
     counts: Counter[tuple[bool, bool]] = Counter()
-    for name, labels in groupby(read_labels(LABELS / "final_columns.jsonl"), lambda label: label["folder"]):
+    for name, labels in groupby(read_labels(file), lambda label: label["folder"]):
         lineage = lw.load(folder / name)
         for label in labels:
             is_right, is_complete = judge(lineage, label)
@@ -61,6 +61,6 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))
