@@ -4,6 +4,7 @@ from lineage_widget import LineageError
 from lineage_widget.model.records import Column, Edge
 from lineage_widget.queries.info import info
 from lineage_widget.queries.lookup import find
+from lineage_widget.queries.origins import origins
 from lineage_widget.queries.search import find_column, search
 from tests.queries.graphs import flow, graph, step
 
@@ -98,3 +99,11 @@ def test_info_on_columns():
         ("total_amount", "sum(Amount)", "s.sql, line 2")
     ]
     assert [row.node for row in info(GRAPH, "orders.state").decides_rows_of] == ["silver.dbo.orders"]
+
+
+def test_a_column_with_dots_is_found_where_only_a_star_carries_it():
+    lineage = graph(step("raw", flow("outside.*", "raw.*", "star")), raw={"columns": (Column("visits.0.id"),)})
+    (start,) = origins(lineage, "raw.visits.0.id")
+    assert find(lineage, f"{start.node}.{start.column}") == ("outside", "visits.0.id")
+    with pytest.raises(LineageError, match="No column"):
+        find(lineage, "outside.visits.1.id")

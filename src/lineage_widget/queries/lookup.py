@@ -130,8 +130,20 @@ def _columns(graph: Graph, text: str, nodes_named: Callable[[str], Iterable[str]
                 yield Target(node, column.name)
             elif fields := _fields_called(graph.nodes[node], name):
                 yield from (Target(node, field) for field in fields)
-            elif name == STAR or (name and "." not in name and not graph.nodes[node].complete and graph.has_star(node)):
+            elif name == STAR or _may_be_unlisted(graph, node, name):
                 yield Target(node, name)
+
+
+def _may_be_unlisted(graph: Graph, node: str, name: str) -> bool:
+    """A name with dots is more often the rest of a mistyped id, so some node must have such a column."""
+    if not name or graph.nodes[node].complete or not graph.has_star(node):
+        return False
+    return "." not in name or name.lower() in _dotted_columns(graph)
+
+
+@per_graph
+def _dotted_columns(graph: Graph) -> set[str]:
+    return {column.name.lower() for node in graph.nodes.values() for column in node.columns if "." in column.name}
 
 
 def _fields_called(node: Node, name: str) -> list[str]:
