@@ -175,6 +175,28 @@ models: {shop: {+post-hook: "insert into log select n from {{ this }}"}}""",
     ]
 
 
+COPY_MACRO = "{{ databricks_copy_into('landed', '/in/day', 'json', 'v::int as n', source_credential={'key': 'k'}) }}"
+
+
+@pytest.mark.parametrize(
+    ("hook", "place", "params"),
+    [
+        (COPY_MACRO, "{{ target.catalog }}.{{ target.schema }}", {}),
+        (COPY_MACRO, "{{ target.database }}.{{ target.schema }}", {"target.database": "main", "target.schema": "s"}),
+        ("copy into {{ target.schema }}.landed from (select v as n from '/in/day') fileformat = json", "{{ target.schema }}", {}),
+        ("copy into {{ target.catalog }}.raw.landed from (select v as n from '/in/day') fileformat = json", "{{ target.catalog }}.raw", {}),
+    ],
+)  # fmt: skip
+def test_a_model_reads_the_table_that_its_hook_loads(project, hook, place, params):
+    model = f"""{{{{ config(pre_hook="{hook}") }}}} select landed.n from {place}.landed"""
+    loaded = project({"models/m.sql": model}, params=params, dialect="databricks")
+    assert [(row.node, row.column, row.end) for row in loaded.lineage.origins("m.n")] == [
+        ("file:/in/day", "v", "source")
+    ]
+    assert loaded.codes == []
+    assert not any("__" in node for node in loaded.nodes)
+
+
 def test_dbtignore_has_the_patterns_of_git(project):
     loaded = project(
         {".dbtignore": "m_[0-9].sql", "models/m_1.sql": "select 1 as a", "models/m_x.sql": "select 1 as a"}

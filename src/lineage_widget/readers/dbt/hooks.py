@@ -21,7 +21,7 @@ from lineage_widget.plan.unit import Declaration, Unit
 from lineage_widget.readers.dbt.database import DATABASE
 from lineage_widget.readers.dbt.file_reader import FileReader
 from lineage_widget.readers.dbt.models import Models
-from lineage_widget.readers.dbt.plan_rewrite import OUR_SCHEMAS
+from lineage_widget.readers.dbt.plan_rewrite import OUR_SCHEMAS, TARGET_PLACE
 from lineage_widget.readers.dbt.project import HOOKS, project_of
 from lineage_widget.readers.dbt.render import render
 from lineage_widget.readers.dbt.surroundings import Rendered, Surroundings
@@ -33,7 +33,6 @@ _MOVES_DATA = re.compile(
     re.IGNORECASE,
 )
 _THIS = re.compile(r"\b(?:this|model)\b")
-_TARGET = ("target.database", "target.schema")
 _CALLS_MACRO = re.compile(r"\{%|\{\{[^}]*\(|" + GAP_START)
 
 
@@ -53,7 +52,7 @@ def read_hooks(models: Models, hooks: Iterable[Any], model: str | None, around: 
             continue
         rendered, table = render(text, model, around, is_hook=True), around.table_id(model) if model else None
         # As for models, the target is left out of names.
-        unknowns = {name: _in_hook(own) for name, own in rendered.unknowns.items() if name not in _TARGET}
+        unknowns = {name: _in_hook(own) for name, own in rendered.unknowns.items() if name not in TARGET_PLACE}
         rendered = replace(rendered, warnings=list(map(_in_hook, rendered.warnings)), unknowns=unknowns)
         if any(_MOVES_DATA.search(sql.text) for sql in rendered.texts):
             _read_steps(models, rendered, table, at)

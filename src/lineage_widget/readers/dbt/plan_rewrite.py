@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from lineage_widget.languages.jinja.to_sql import STAND_IN, Sql
+from lineage_widget.languages.jinja.to_sql import STAND_IN, Sql, stand_in_name
 from lineage_widget.languages.sql.positions import COMMENT
 from lineage_widget.model.names import Name
 from lineage_widget.model.records import STAR, Diagnostic
@@ -26,7 +26,10 @@ _LISTED = re.compile(f"{OTHER_COLUMNS.pattern}|{SOME_COLUMNS.pattern}", re.IGNOR
 _OURS = re.compile(rf"\b{REF_SCHEMA}\.|{_LISTED.pattern}", re.IGNORECASE)
 _QUALIFIER = re.compile(r"""(?<![\w.])["`]?([a-z_]\w*)["`]?\.(?=[a-z_*"`])""")
 _NO_CODE = re.compile(rf"{COMMENT}|'[^']*'", re.DOTALL)
-OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|__target_database__|__target_schema__)\.)+")
+#: Each adapter's words for the place where a name without a database or schema is looked for.
+TARGET_PLACE = tuple(f"target.{key}" for key in ("database", "catalog", "project", "dbname", "schema", "dataset"))
+_IN_TARGET = "|".join(map(stand_in_name, TARGET_PLACE))
+OUR_SCHEMAS = re.compile(rf"^(?:(?:{REF_SCHEMA}|{_IN_TARGET})\.)+")
 #: A variable that dbt declares before an incremental model on BigQuery.
 _VARIABLE = "_dbt_max_partition"
 #: SQL without any of these needs only its names made final.
@@ -76,6 +79,8 @@ class PlanRewriter:
                 self.plan[position] = self._stand_ins.as_table(position, self._stand_ins.named_in(table), failures)
             elif (hiding or failures) and names_all_tables and written.isidentifier() and not written.startswith("__"):
                 self.plan[position] = self._stand_ins.as_table(position, hiding, failures)
+            elif re.match(rf"(?:{_IN_TARGET})\.", written) and not self._stand_ins.named_in(table):
+                self.plan[position] = replace(op, table=Name(table))  # It means the same without the target.
             else:
                 self._stand_ins.in_table_name(op.table.id)
 
