@@ -3,7 +3,8 @@
     python -m benchmarks.completeness FOLDER [LABELS]
 
 FOLDER holds a checkout of each `source` of the labels, at its `commit` and under its `folder`. The labels are
-model-labelled, and by default those of `labels/final_columns.jsonl`. A table or file is matched by the last part of its name.
+model-labelled, and by default those of `labels/final_columns.jsonl`. A table or file is matched by the
+last part of its name.
 """
 
 import json

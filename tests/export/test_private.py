@@ -35,7 +35,7 @@ def assert_hidden(word, lineage, folder, **arguments):
         assert not re.findall(f".{{0,40}}{word}.{{0,20}}", text, re.I), suffix
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("folder", FOLDERS[::2] + [pytest.param(it, marks=pytest.mark.slow) for it in FOLDERS[1::2]])
 def test_a_persons_folder_is_hidden_in_ids_and_names_and_files_stay_apart(folder, tmp_path):
     paths = [folder, f"{folder}/a.csv", f"{folder}/in/a.csv"]
     paths += [it.replace("elda", "eldax") for it in paths]
@@ -50,7 +50,9 @@ def test_a_persons_folder_is_hidden_in_ids_and_names_and_files_stay_apart(folder
     assert all(step.filter_columns == (f"{step.reads[0]}.y",) for step in saved.steps())
 
 
-@pytest.mark.parametrize("folder", [*FOLDERS, "~zelda"])
+@pytest.mark.parametrize(
+    "folder", [*FOLDERS[1::2], "~zelda", *(pytest.param(it, marks=pytest.mark.slow) for it in FOLDERS[::2])]
+)
 def test_it_is_hidden_in_formulas_warnings_and_properties(folder, tmp_path):
     sql = f"""CREATE TABLE t AS SELECT x || '{folder}/in' AS y, '{folder}/a.csv' FROM read_csv('C:/a.csv')
         WHERE f = '{folder}/in/a.csv'"""

@@ -57,7 +57,9 @@ def test_csv_cells_are_no_formulas(text):
 
 def test_csv_to_a_file(tmp_path):
     Rows(Edge, [Edge("c", "é", "reads")]).to_csv(tmp_path / "w.csv")
-    assert (tmp_path / "w.csv").read_bytes() == "source,target,kind,evidence,step\r\nc,é,reads,,\r\n".encode()
+    assert (tmp_path / "w.csv").read_bytes() == "source,target,kind,evidence,step\r\nc,é,reads,,\r\n".encode(
+        "utf-8-sig"
+    )
 
 
 def test_fields_for_programs_are_in_the_data_and_not_on_screen():
