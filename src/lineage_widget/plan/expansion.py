@@ -7,6 +7,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from lineage_widget.model.groups import index_by_key
 from lineage_widget.model.records import STAR
 from lineage_widget.plan import selectors
 from lineage_widget.plan.matching import exclude_unlisted, is_fixed
@@ -147,13 +148,18 @@ def _named_in(slots: Sequence[Slot], wanted: Sequence[Slot], scope: Scope) -> li
     """The slots that have the wanted names. Of namesakes, those that come from the wanted table count."""
     source, found = relation_of(slots), []
     names = {scope.key(slot.name) for slot in wanted} - {STAR}
+    others = _drop(without_hidden(slots), names, scope) if any(slot.name == STAR for slot in wanted) else []
+    holders = index_by_key((table, at) for at, slot in enumerate(others) for table, _ in slot.value.inputs)
+    asked, taken = set[frozenset[str]](), set[int]()
     for column in wanted:
         origins = column.value.inputs.keys()
         if column.name == STAR:
-            tables = {table for table, _ in origins}
-            others = _drop(without_hidden(slots), names, scope)
-            own = [slot for slot in others if any(table in tables for table, _ in slot.value.inputs)]
-            found += [replace(slot, loose=True) for slot in own or others]
+            # Each is taken once. Else k sets of unlisted columns would become k * k with every such step.
+            if (tables := frozenset(table for table, _ in origins)) not in asked:
+                asked.add(tables)
+                own = {at for table in tables for at in holders(table)} or set(range(len(others)))
+                found += [replace(others[at], loose=True) for at in sorted(own - taken)]
+                taken |= own
         elif values := scope.find_listed(source, column.name) or find_unlisted(source, column.name):
             nearest = [value for value in values if origins & value.inputs.keys()]
             found.append(replace(column, value=scope.pick(column.name, nearest or values)))
