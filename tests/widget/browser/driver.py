@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 QUIET = [
@@ -134,6 +135,11 @@ class Wired:
     def settle(self):
         for _ in range(2):
             self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 10)))")
+
+
+def skip_in_firefox(page, lacking):
+    if page.context.browser.browser_type.name == "firefox":
+        pytest.skip(f"Playwright gives Firefox no {lacking}.")
 
 
 def card(scope, node):

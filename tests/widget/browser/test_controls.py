@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 import lineage_widget as lw
 from lineage_widget.widget.widget import LineageWidget
 from tests.projects import laid_out
-from tests.widget.browser.driver import part
+from tests.widget.browser.driver import part, skip_in_firefox
 from tests.widget.browser.graphs import chains
 
 
@@ -27,6 +27,7 @@ def test_a_click_on_an_options_name_filters_and_the_colours_are_copied(show, dem
 
 def test_a_double_click_focuses_also_where_the_pane_opens_under_it(show, demo):
     wired = show(demo.show(), 930)
+    skip_in_firefox(wired.page, "double click")
     last = max(wired.page.locator(".card").all(), key=lambda it: it.bounding_box()["x"])
     node, box = last.get_attribute("data-card"), last.bounding_box()
     wired.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 10)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import lineage_widget as lw
 from lineage_widget.model.graph import Graph
 from lineage_widget.widget.widget import LineageWidget
-from tests.widget.browser.driver import card, exported, part
+from tests.widget.browser.driver import card, exported, part, skip_in_firefox
 from tests.widget.browser.graphs import MARKUP, chains, every_kind
 
 SHOP = """CREATE TABLE bronze.orders (id INT PRIMARY KEY, cents INT, status TEXT, buyer INT);
@@ -103,6 +103,7 @@ def test_direction_depth_badges_folding_and_history(show, shop):
 def test_a_double_click_focuses_and_the_copied_call_shows_the_same(show, shop):
     wired = show(shop.show(layers=["bronze", "silver"]))
     page = wired.page
+    skip_in_firefox(page, "double click")
     part(page, "bronze.buyers").dblclick()
     expect(page.locator(".card")).to_have_count(2)
     press(page, "Sankey")
@@ -276,6 +277,8 @@ def test_the_wheel_scrolls_the_page_unless_ctrl_is_held_and_full_screen_fills_it
 @pytest.mark.parametrize(("width", "dark"), [(750, True), (1400, False)])
 def test_a_first_picture_is_readable_and_nothing_spills(show, demo, width, dark):
     page = show(demo.show("fct_sales.amount_eur"), width, dark).page
+    if dark:
+        skip_in_firefox(page, "dark colour scheme")
     expect(page.locator(".app")).to_have_css("color-scheme", "dark" if dark else "light")
     expect(page.locator(".row.selected")).to_be_in_viewport(ratio=1)
     expect(card(page, "shop.orders")).to_be_in_viewport(ratio=1)

@@ -29,7 +29,7 @@ CELLS = [
     'lineage.show("sales.euros", mode="html", height=420)',
     'lineage.show("sales.euros", mode="static")',
 ]
-PICTURE = "img[alt^='Lineage of']"
+PICTURE = "img[alt^='Lineage']"
 FRAME = "iframe[title='Data lineage']"
 
 

@@ -30,7 +30,7 @@ def test_clicks_traits_and_requests_go_both_ways(browser, tmp_path):
             return cell.locator(".jp-OutputArea")
 
         drawn(run(0))
-        expect(page.locator("img[alt^='Lineage of']")).to_be_hidden(timeout=30_000)
+        expect(page.locator("img[alt^='Lineage']")).to_be_hidden(timeout=30_000)
         part(page, "gold.dbo.fct_sales", "column amount_eur").click()
         page.keyboard.press("b")
         expect(run(1)).to_contain_text("7.7.2 gold.dbo.fct_sales.amount_eur", timeout=30_000)
